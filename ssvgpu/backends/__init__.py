@@ -1,0 +1,53 @@
+"""Back ends, and the choice between them."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ssvgpu.backends.base import Array, Backend, Rows, batches
+from ssvgpu.backends.numpy import NumpyBackend
+from ssvgpu.optional import GPU_INSTALL, UnavailableError, require
+from ssvgpu.parameters import check_choice
+
+if TYPE_CHECKING:
+    from ssvgpu.backends.cuda.backend import CudaBackend
+
+__all__ = ["Array", "Backend", "Rows", "batches", "choose_backend", "cuda_backend"]
+
+# From this many elements on, the CPU takes longer than starting CUDA does (a few tenths of a
+# second). The figure rests on CPU times alone.
+_WORTH_A_GPU = 2**24
+
+
+def cuda_backend(device: int | None = None) -> "CudaBackend":
+    """The back end for a GPU, or `UnavailableError` with the reason why there is none."""
+    cupy = require("cupy", "backend='cuda'")
+    try:
+        cupy.cuda.runtime.getDeviceCount()
+    except cupy.cuda.runtime.CUDARuntimeError as error:
+        raise UnavailableError(
+            f"backend='cuda' found no usable GPU ({error}). Check that nvidia-smi lists one and "
+            f"that CuPy matches its driver: {GPU_INSTALL}. Or pass backend='numpy'."
+        ) from error
+
+    from ssvgpu.backends.cuda.backend import CudaBackend
+
+    return CudaBackend(device)
+
+
+def choose_backend(name: str, data: Array) -> Backend:
+    """The back end of that name. ``"auto"`` follows the data, or sends much of it to a GPU."""
+    check_choice("backend", name, ("auto", "cuda", "numpy"))
+    if name == "numpy":
+        return NumpyBackend()
+    if not isinstance(data, np.ndarray):
+        return cuda_backend(data.device.id)
+    if name == "cuda":
+        return cuda_backend()
+    if data.size >= _WORTH_A_GPU:
+        with suppress(RuntimeError):  # no GPU, or one too full to start on
+            backend = cuda_backend()
+            if 2 * data.nbytes < backend.free_bytes():
+                return backend
+    return NumpyBackend()

@@ -1,0 +1,1 @@
+"""The GPU back end. Only `source` can be imported without CuPy."""

@@ -1,0 +1,37 @@
+"""The CPU back end: batched, threaded NumPy."""
+
+from contextlib import AbstractContextManager
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ssvgpu.backends.base import Array, Backend
+from ssvgpu.backends.numpy import balls, rows, search, volumes
+
+
+class NumpyBackend(Backend):
+    """Runs the primitives on the host."""
+
+    name = "numpy"
+    xp = np
+    batch_bytes = 2**26
+
+    def active(self) -> AbstractContextManager[object]:
+        """Silence floating-point warnings, as on a GPU: shared code relies on IEEE results."""
+        return np.errstate(all="ignore")
+
+    def adopt(self, data: Array) -> Array:
+        return data if isinstance(data, np.ndarray) else data.get()
+
+    def to_host(self, array: Array) -> NDArray[Any]:
+        return np.asarray(array)
+
+    scan = staticmethod(rows.scan)
+    offsets = staticmethod(rows.offsets)
+    distances = staticmethod(rows.distances)
+    local_distances = staticmethod(rows.local_distances)
+    nearest = staticmethod(search.nearest)
+    ball_radii = staticmethod(balls.ball_radii)
+    simplex_volumes = staticmethod(volumes.simplex_volumes)
+    large_simplex_volumes = staticmethod(volumes.large_simplex_volumes)

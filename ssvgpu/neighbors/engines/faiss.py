@@ -1,0 +1,92 @@
+"""Search by FAISS: ``bfKnn`` on the device, without copies, and ``knn`` on the host."""
+
+import threading
+from typing import Any
+
+import numpy as np
+
+from ssvgpu.backends import Array, Backend
+from ssvgpu.neighbors.engines.base import Engine
+from ssvgpu.optional import GPU_INSTALL, UnavailableError, require
+
+# bfKnn aborts the whole process beyond this k, without a GPU, and on one that it has no code for.
+_MAX_GPU_K = 2048
+_MIN_COMPUTE_CAPABILITY = 70
+# Its tiles of distances take up to 1 GiB, and it cannot be asked to use less.
+_SCRATCH_BYTES = 2**30 + 2**28
+
+# Resources are slow to make and not thread-safe, so each thread keeps its own.
+_thread = threading.local()
+
+
+class FaissEngine(Engine):
+    """FAISS's exhaustive L2 search."""
+
+    name = "faiss"
+
+    def __init__(self, backend: Backend) -> None:
+        super().__init__(backend)
+        self._on_gpu = backend.name == "cuda"
+        install = GPU_INSTALL if self._on_gpu else "pip install faiss-cpu"
+        self._faiss = require("faiss", "knn='faiss'", install)
+        if self._on_gpu:
+            self._check_device(backend.xp.cuda.Device())
+
+    def _check_device(self, device: Any) -> None:
+        if not hasattr(self._faiss, "bfKnn") or self._faiss.get_num_gpus() <= device.id:
+            problem = (
+                "the installed FAISS cannot see the GPU. Run pip uninstall faiss-cpu faiss-gpu, "
+                f"then {GPU_INSTALL}"
+            )
+        elif int(device.compute_capability) < _MIN_COMPUTE_CAPABILITY:
+            problem = "FAISS needs a GPU of compute capability 7.0 or later"
+        elif device.mem_info[0] < 2 * _SCRATCH_BYTES:
+            problem = f"FAISS needs {2 * _SCRATCH_BYTES / 2**30} GiB of free device memory"
+        else:
+            return
+        raise UnavailableError(f"knn='faiss' cannot run: {problem}. knn='builtin' can.")
+
+    def accepts(self, k: int) -> bool:
+        return not self._on_gpu or k <= _MAX_GPU_K
+
+    def nearest(self, block: Array, queries: Array, k: int) -> tuple[Array, Array]:
+        faiss, xp = self._faiss, self.backend.xp
+        if not self._on_gpu:
+            squared, found = faiss.knn(queries, block, k)
+            return squared, found
+
+        squared, found = (xp.empty((len(queries), k), dtype) for dtype in (np.float32, np.int64))
+        params = faiss.GpuDistanceParams()
+        params.metric = faiss.METRIC_L2
+        params.k = int(k)
+        params.numVectors, params.dims = block.shape
+        params.numQueries = len(queries)
+        params.vectors = faiss.cast_integer_to_void_ptr(block.data.ptr)
+        params.queries = faiss.cast_integer_to_void_ptr(queries.data.ptr)
+        params.vectorType = params.queryType = faiss.DistanceDataType_F32
+        params.vectorsRowMajor = params.queriesRowMajor = True
+        params.outDistances = faiss.cast_integer_to_float_ptr(squared.data.ptr)
+        params.outIndices = faiss.cast_integer_to_idx_t_ptr(found.data.ptr)
+        params.outIndicesType = faiss.IndicesDataType_I64
+        params.device = block.device.id
+        params.use_cuvs = False
+
+        resources = self._resources()
+        stream = faiss.cast_integer_to_cudastream_t(xp.cuda.get_current_stream().ptr)
+        try:
+            resources.setDefaultStream(params.device, stream)  # its own would race with ours
+            faiss.bfKnn(resources, params)
+            resources.revertDefaultStream(params.device)  # ours may be gone by the next call
+        except RuntimeError as error:
+            del _thread.resources
+            if "alloc" in str(error).lower():
+                raise MemoryError(f"in FAISS: {error}") from None
+            raise
+        return squared, found
+
+    def _resources(self) -> Any:
+        if not hasattr(_thread, "resources"):
+            _thread.resources = self._faiss.StandardGpuResources()
+            _thread.resources.setTempMemory(_SCRATCH_BYTES)
+            _thread.resources.setPinnedMemory(0)  # nothing comes from the host
+        return _thread.resources
