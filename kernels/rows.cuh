@@ -37,7 +37,7 @@ __device__ inline double subtract(long long a, long long b) {
 }
 
 // Stands for the zero vector where a row number is expected.
-constexpr long long ZERO_ROW = -1;
+[[maybe_unused]] constexpr long long ZERO_ROW = -1;
 
 template <typename T>
 struct Rows {

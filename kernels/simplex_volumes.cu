@@ -11,12 +11,13 @@
 
 constexpr int THREADS = 128;
 
+extern __shared__ float shared[];  // half the squared distances
+
 template <int S>
 __global__ void simplex_volumes(const float* __restrict__ squared, int n,
                                 const int* __restrict__ vertices, int n_simplices,
                                 float* __restrict__ volumes) {
-  constexpr int UNROLL = S <= 16 ? S + 1 : 1;  // a larger factor cannot stay in registers
-  extern __shared__ float shared[];            // half the squared distances
+  constexpr int UNROLL = S <= 16 ? S : 1;  // a larger factor cannot stay in registers
   __shared__ float warp_sums[S][THREADS / WARP];
 
   const long long set = blockIdx.x;
@@ -35,10 +36,13 @@ __global__ void simplex_volumes(const float* __restrict__ squared, int n,
       to_apex[i] = from_apex[vertex[i]];
       float pivot = 2 * to_apex[i];
 #pragma unroll UNROLL
-      for (int j = 0; j < i; ++j) {
+      for (int j = 0; j < S; ++j) {
+        if (j >= i) continue;  // constant bounds let the loops unroll in full
         float entry = to_apex[i] + to_apex[j] - shared[vertex[i] * n + vertex[j]];
 #pragma unroll UNROLL
-        for (int m = 0; m < j; ++m) entry -= factor[i][m] * factor[j][m];
+        for (int m = 0; m < S; ++m) {
+          if (m < j) entry -= factor[i][m] * factor[j][m];
+        }
         factor[i][j] = entry * inverse_height[j];
         pivot -= factor[i][j] * factor[i][j];
       }

@@ -1,7 +1,7 @@
 // Reductions over a warp. All 32 lanes must call them, and all receive the result.
 
 constexpr int WARP = 32;
-constexpr unsigned ALL_LANES = 0xffffffffu;
+[[maybe_unused]] constexpr unsigned ALL_LANES = 0xffffffffu;
 
 __device__ inline int lane() { return threadIdx.x % WARP; }
 

@@ -1,17 +1,18 @@
 """The contract of a back end: an array namespace, and the primitives that have kernels."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 Array: TypeAlias = Any
 """A NumPy or CuPy array, whichever the back end works on."""
+
+Result = TypeVar("Result")
 
 # A ball is accepted once no point's squared distance from its centre exceeds the squared radius
 # by this share. The radius itself, a lower bound, is by then about a hundred times closer.
@@ -52,8 +53,8 @@ class Backend(ABC):
     """The size to which callers should hold their largest temporary array."""
 
     @abstractmethod
-    def active(self) -> AbstractContextManager[object]:
-        """The context in which all work on this back end runs."""
+    def run(self, work: Callable[[], Result]) -> Result:
+        """Do some work that uses this back end. Every public call passes through here once."""
 
     @abstractmethod
     def adopt(self, data: Array) -> Array:

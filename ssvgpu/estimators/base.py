@@ -68,8 +68,7 @@ class DimensionEstimator(BaseEstimator, ABC):  # type: ignore[misc]
 
         data = as_matrix(X)
         backend = choose_backend(self.backend, data)
-        with backend.active():
-            self.estimate_ = self._estimate(data, backend, rule, n_queries, rng)
+        self.estimate_ = backend.run(lambda: self._estimate(data, backend, rule, n_queries, rng))
         self.dimension_ = self.estimate_.dimension
         self.n_features_in_ = data.shape[1]
         names = list(getattr(X, "columns", [None]))

@@ -145,10 +145,10 @@ class _ThreeStages:
     def _combine(self, narrow: int, wide: int, points: Points) -> int:
         """One answer from the third stage's two (figure 3.4, lines 12 to 21)."""
         ambient = points.varying_columns(enough=max(narrow, wide) + 1)
+        if min(narrow, ambient) <= self.n_neighbors[0]:
+            return min(narrow, ambient)
         if max(narrow, wide) >= ambient:
             return min(wide, ambient)
-        if narrow <= self.n_neighbors[0]:
-            return narrow
         return (narrow + wide + 1) // 2 if wide <= self.n_neighbors[1] else wide
 
 

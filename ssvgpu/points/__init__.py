@@ -24,7 +24,7 @@ _EXPONENTS = (-500, 960)
 class Points:
     """A checked point cloud. The matrix is never copied: `distinct` says which rows count.
 
-    The cosine metric is the Euclidean one on rows of unit length, so it is only a matter of
+    The cosine metric is the Euclidean one on rows of equal length, so it is only a matter of
     `Rows.weights`, and nothing further on knows of it.
     """
 
@@ -49,11 +49,12 @@ class Points:
         gain = 2.0 ** (min(max(exponent, _EXPONENTS[0]), _EXPONENTS[1]) - exponent)
         rows = Rows(data, None if gain == 1 else xp.full(len(data), gain))
         if metric == "cosine":
-            weights = gain / backend.distances(rows, None, xp.arange(len(data))[:, None])[:, 0]
-            remedy = "A zero row has no direction: drop them, or use metric='euclidean'"
-            _refuse_rows(backend, xp.isinf(weights), "only zeros", remedy)
+            lengths = backend.distances(rows, None, xp.arange(len(data))[:, None])[:, 0]
+            weights = min(gain, 1) / lengths  # tiny data cannot be scaled all the way up to 1
+            remedy = "Such a row has no direction: drop them, or use metric='euclidean'"
+            _refuse_rows(backend, xp.isinf(weights), "only zeros or subnormal numbers", remedy)
             rows = Rows(data, weights)
-            distinct = distinct_directions(backend, rows)
+            distinct = distinct_directions(backend, rows, length=1 / max(gain, 1))
         else:
             distinct = distinct_rows(backend, rows, fingerprints)
         _check_count(len(distinct), len(data))

@@ -13,8 +13,8 @@ def distinct_rows(backend: Backend, rows: Rows, fingerprints: Array) -> Array:
     return _first_copies(backend, rows, fingerprints[None], tolerance=0)
 
 
-def distinct_directions(backend: Backend, rows: Rows) -> Array:
-    """Like `distinct_rows`, for unit rows that count as copies when they agree to rounding."""
+def distinct_directions(backend: Backend, rows: Rows, length: float) -> Array:
+    """Like `distinct_rows`, for rows of one length, which are copies if they agree to rounding."""
     xp = backend.xp
     n_rows, n_columns = rows.data.shape
     axes = np.random.default_rng(0).standard_normal((_N_PROJECTIONS, n_columns))
@@ -27,7 +27,7 @@ def distinct_directions(backend: Backend, rows: Rows) -> Array:
     # Four roundings to float32, or a hundred to float64, whose lengths are rounded too. The
     # 16-bit types get no more than float32, since theirs would join rows that truly differ.
     coarse = rows.data.dtype.kind not in "biu" and rows.data.itemsize < 8
-    return _first_copies(backend, rows, keys, tolerance=2.0**-22 if coarse else 2.0**-46)
+    return _first_copies(backend, rows, keys, tolerance=length * 2.0 ** (-22 if coarse else -46))
 
 
 def _first_copies(backend: Backend, rows: Rows, keys: Array, tolerance: float) -> Array:

@@ -1,8 +1,6 @@
 """The GPU back end: each primitive allocates its result and launches a kernel."""
 
-import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import cupy
@@ -10,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ssvgpu.backends import base
-from ssvgpu.backends.base import Array, Backend, Rows, batches
+from ssvgpu.backends.base import Array, Backend, Result, Rows, batches
 from ssvgpu.backends.cuda.launch import launch, launch_warps
 from ssvgpu.backends.cuda.source import C_TYPES, ROW_TYPES, Kernel
 from ssvgpu.backends.selection import best_rows
@@ -32,6 +30,7 @@ class CudaBackend(Backend):
 
     def __init__(self, device: int | None = None) -> None:
         self.device = cupy.cuda.Device(device)
+        self._size_batches()
 
     def free_bytes(self) -> int:
         """The memory that can still be allocated, within any limit set on CuPy's pool."""
@@ -45,20 +44,19 @@ class CudaBackend(Backend):
         # A batch's largest array lives beside up to half a dozen temporaries of its own size.
         self.batch_bytes = min(max(self.free_bytes() // 8, 2**20), 2**29)
 
-    @contextmanager
-    def active(self) -> Iterator[None]:
+    def run(self, work: Callable[[], Result]) -> Result:
         """Make the device current, and clean up if its memory runs out."""
         with self.device:
-            self._size_batches()
             try:
-                yield
+                return work()
             except MemoryError as error:
-                traceback.clear_frames(error.__traceback__)  # they hold our arrays
-                cupy.get_default_memory_pool().free_all_blocks()
-                raise MemoryError(
-                    f"GPU {self.device.id} ran out of memory ({error}). Free some of it, lower "
-                    "n_queries, store the data as float16, or pass backend='numpy'."
-                ) from None
+                reason = str(error)
+            # The first error is gone by now, and with its traceback the arrays that it held.
+            cupy.get_default_memory_pool().free_all_blocks()
+        raise MemoryError(
+            f"GPU {self.device.id} ran out of memory ({reason}). Free some of it, lower "
+            "n_queries, store the data as float16, or pass backend='numpy'."
+        )
 
     def adopt(self, data: Array) -> Array:
         if isinstance(data, np.ndarray):

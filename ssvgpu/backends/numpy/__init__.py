@@ -1,12 +1,12 @@
 """The CPU back end: batched, threaded NumPy."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ssvgpu.backends.base import Array, Backend
+from ssvgpu.backends.base import Array, Backend, Result
 from ssvgpu.backends.numpy import balls, rows, search, volumes
 
 
@@ -17,9 +17,10 @@ class NumpyBackend(Backend):
     xp = np
     batch_bytes = 2**26
 
-    def active(self) -> AbstractContextManager[object]:
+    def run(self, work: Callable[[], Result]) -> Result:
         """Silence floating-point warnings, as on a GPU: shared code relies on IEEE results."""
-        return np.errstate(all="ignore")
+        with np.errstate(all="ignore"):
+            return work()
 
     def adopt(self, data: Array) -> Array:
         return data if isinstance(data, np.ndarray) else data.get()

@@ -10,10 +10,9 @@ import numpy as np
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
-from ssvgpu.backends.base import Array, batches
+from ssvgpu.backends.base import Array, Result, batches
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # The limit on BLAS is process-wide: two overlapping users of it could leave it in place for good.
 _blas_lock = Lock()

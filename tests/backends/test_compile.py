@@ -1,0 +1,51 @@
+"""Every kernel compiles with NVRTC, as CuPy compiles it, for real architectures."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from ssvgpu.backends.cuda.source import OPTIONS, ROW_TYPES, Kernel
+
+core = pytest.importorskip("cuda.core", reason="NVRTC is only packaged for Linux")
+
+ROWS = [(name,) for name in sorted(set(ROW_TYPES.values()))]
+REALS = [("float",), ("double",)]
+TEMPLATES = {
+    "ball_radii": [()],
+    "large_simplex_volumes": [()],
+    "local_distances": ROWS,
+    "pair_distances": ROWS,
+    "row_offsets": [row + real for row in ROWS for real in REALS],
+    "scan_rows": ROWS,
+    "select_nearest": REALS,
+    "simplex_volumes": [("1",), ("5",), ("9",), ("10",), ("16",)],
+    "squared_norms": REALS,
+}
+
+
+def compile_log(name, templates, arch):
+    assert OPTIONS == ("--std=c++17",)
+    options = core.ProgramOptions(arch=arch, std="c++17", ftz=True, ptxas_options="-v")
+    program = core.Program(Kernel(name).code, "c++", options)
+    names, log = [str(Kernel(name, template)) for template in templates], []
+    sink = type("Log", (), {"write": staticmethod(log.append)})
+    assert program.compile("cubin", name_expressions=names, logs=sink).code
+    return "".join(log)
+
+
+def test_no_kernel_is_left_out():
+    folder = Path(__file__).parents[2] / "kernels"
+    assert {path.stem for path in folder.glob("*.cu")} == set(TEMPLATES)
+
+
+@pytest.mark.parametrize("arch", ["sm_80", "sm_90"])
+@pytest.mark.parametrize("name", TEMPLATES)
+def test_compiles_without_warnings_or_local_memory(name, arch):
+    log = compile_log(name, TEMPLATES[name], arch)
+    assert "warning" not in log
+    assert re.findall(r"(\d+) bytes stack frame", log) == ["0"] * len(TEMPLATES[name])
+
+
+def test_the_largest_simplex_compiles():
+    assert "warning" not in compile_log("simplex_volumes", [("64",)], "sm_80")

@@ -1,0 +1,27 @@
+"""A GPU made of a C++ compiler and NumPy, on which the real CUDA back end runs unchanged."""
+
+import sys
+import threading
+from contextlib import suppress
+
+from tests.emulation import arrays, fake_cupy, kernels, libraries
+
+_USERS_OF_CUPY = ["ssvgpu.backends.cuda.backend", "ssvgpu.backends.cuda.launch"]
+
+
+def install(monkeypatch, *, backwards):
+    """Replace CuPy, cuML and FAISS's GPU search until the test ends."""
+    monkeypatch.setitem(sys.modules, "cupy", fake_cupy)
+    monkeypatch.setitem(sys.modules, "cuml.neighbors", libraries)
+    for name in _USERS_OF_CUPY:  # imported afresh now, and again once the real CuPy is back
+        monkeypatch.setitem(sys.modules, name, None)
+        del sys.modules[name]
+    monkeypatch.setattr(kernels.settings, "backwards", backwards)
+    monkeypatch.setattr(arrays.state, "largest_download", 0)
+    monkeypatch.setattr("ssvgpu.neighbors.engines.faiss._thread", threading.local())
+    with suppress(ImportError):
+        import faiss
+
+        if hasattr(faiss, "bfKnn"):
+            return libraries.give_faiss_a_gpu(faiss, monkeypatch)
+    return None

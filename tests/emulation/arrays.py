@@ -1,0 +1,92 @@
+"""A device array that lives on the host, and keeps the two apart as strictly as CuPy's does."""
+
+import operator
+import weakref
+from types import SimpleNamespace
+
+import numpy as np
+
+state = SimpleNamespace(device=0, used_bytes=0, limit=0, largest_download=0)
+
+
+class OutOfMemoryError(MemoryError):
+    pass
+
+
+def wrap(value):
+    """Put NumPy's results on the device. As in CuPy, reductions give arrays, never scalars."""
+    if isinstance(value, tuple):
+        return tuple(map(wrap, value))
+    return ndarray(np.asarray(value)) if isinstance(value, np.ndarray | np.generic) else value
+
+
+def unwrap(value):
+    if isinstance(value, tuple | list):
+        return type(value)(map(unwrap, value))
+    if isinstance(value, np.ndarray):
+        raise TypeError("A host array was mixed into work on the device.")
+    if isinstance(value, ndarray):
+        assert value.device.id == state.device, "an array was used on another device"
+        return value._host
+    return value
+
+
+def on_device(function):
+    def call(*args, **kwargs):
+        with np.errstate(all="ignore"):
+            return wrap(function(*unwrap(args), **{k: unwrap(v) for k, v in kwargs.items()}))
+
+    return call
+
+
+def _release(n_bytes):
+    state.used_bytes -= n_bytes
+
+
+class ndarray:
+    __array_ufunc__ = None
+
+    def __init__(self, host):
+        if host.base is None:
+            if state.limit and state.used_bytes + host.nbytes > state.limit:
+                raise OutOfMemoryError(f"Out of memory allocating {host.nbytes:,} bytes")
+            state.used_bytes += host.nbytes
+            weakref.finalize(host, _release, host.nbytes)
+        self._host = host
+        self.device = SimpleNamespace(id=state.device)
+        self.data = SimpleNamespace(ptr=host.ctypes.data)
+
+    def get(self):
+        state.largest_download = max(state.largest_download, self._host.size)
+        return self._host.copy()
+
+    def __array__(self, dtype=None, copy=None):
+        raise TypeError("Implicit conversion to a NumPy array is not allowed.")
+
+    def __dlpack__(self, **options):
+        return self._host.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return 2, self.device.id
+
+    def __len__(self):
+        return len(self._host)
+
+    def __iter__(self):
+        return (self[i] for i in range(len(self)))
+
+
+PROPERTIES = ["T", "dtype", "flags", "itemsize", "nbytes", "ndim", "shape", "size", "strides"]
+METHODS = "all any argmax argmin astype clip copy max mean min reshape std sum take view"
+BINARY = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
+OTHER = "abs neg invert lt le gt ge eq ne getitem setitem int float bool"
+
+for _name in PROPERTIES:
+    _get = operator.attrgetter(f"_host.{_name}")
+    setattr(ndarray, _name, property(lambda self, get=_get: wrap(get(self))))
+for _name in [
+    *METHODS.split(),
+    *(f"__{side}{name}__" for name in BINARY.split() for side in ("", "r", "i")),
+    *(f"__{name}__" for name in OTHER.split()),
+]:
+    setattr(ndarray, _name, on_device(getattr(np.ndarray, _name)))

@@ -1,0 +1,89 @@
+"""Stands in for the ``cupy`` module, with only the parts that ssvgpu uses."""
+
+import inspect
+from contextlib import suppress
+from types import SimpleNamespace
+
+import numpy as np
+
+from tests.emulation.arrays import ndarray, on_device, state, wrap
+from tests.emulation.kernels import RawModule
+
+__all__ = ["RawModule", "cuda", "ndarray"]
+
+try:
+    import cupy as real_cupy
+except ImportError:
+    real_cupy = None
+
+
+class Device:
+    compute_capability = "90"
+    mem_info = (2**34, 2**34)
+
+    def __init__(self, device=None):
+        self.id = state.device if device is None else device
+        self.attributes = {"MaxSharedMemoryPerBlock": 48 * 1024}
+        self._outer = []
+
+    def __enter__(self):
+        self._outer.append(state.device)
+        state.device = self.id
+        return self
+
+    def __exit__(self, *error):
+        state.device = self._outer.pop()
+
+
+STREAM = SimpleNamespace(ptr=0x5EA0, synchronize=lambda: None)
+cuda = SimpleNamespace(
+    Device=Device,
+    get_current_stream=lambda: STREAM,
+    runtime=SimpleNamespace(getDeviceCount=lambda: 2, CUDARuntimeError=RuntimeError),
+)
+
+
+def get_default_memory_pool():
+    return SimpleNamespace(
+        free_bytes=lambda: 0,
+        used_bytes=lambda: state.used_bytes,
+        get_limit=lambda: state.limit,
+        free_all_blocks=lambda: None,
+    )
+
+
+def asarray(array, dtype=None, order="K"):
+    if isinstance(array, ndarray):
+        return array
+    host = np.array(array, dtype, order=order)
+    assert host.dtype.isnative
+    return wrap(host)
+
+
+def from_dlpack(array):
+    return wrap(np.from_dlpack(array))
+
+
+def empty(shape, dtype=float):
+    """Filled with NaN, or -1, so that reading it before writing shows."""
+    host = np.empty(shape, dtype)
+    host.reshape(-1).view(np.uint8)[:] = 1 if host.dtype == bool else 0xFF
+    return wrap(host)
+
+
+def __getattr__(name):
+    """NumPy's function of that name, held to the real CuPy's signature if that is installed."""
+    if name.startswith("_"):
+        raise AttributeError(name)
+    function, signature = on_device(getattr(np, name)), None
+    if real_cupy is not None:
+        real = getattr(real_cupy, name)
+        with suppress(ValueError, TypeError):
+            signature = inspect.signature(real)
+
+    def call(*args, **kwargs):
+        if signature is not None:
+            signature.bind(*args, **kwargs)
+        return function(*args, **kwargs)
+
+    return call

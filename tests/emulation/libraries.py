@@ -1,0 +1,67 @@
+"""Stand-ins for the device halves of FAISS and cuML."""
+
+import ctypes
+from unittest.mock import create_autospec
+
+import numpy as np
+
+from tests.emulation.arrays import unwrap, wrap
+from tests.emulation.fake_cupy import STREAM
+
+
+def _array_at(address, dtype, *shape):
+    memory = (ctypes.c_char * (int(np.prod(shape)) * np.dtype(dtype).itemsize)).from_address(
+        address
+    )
+    return np.frombuffer(memory, dtype).reshape(shape)
+
+
+def give_faiss_a_gpu(faiss, monkeypatch):
+    """Run ``bfKnn`` on the host, from a real ``GpuDistanceParams``, failing where it would abort.
+
+    Returns the list to which it adds the address of each block that it searches.
+    """
+    addresses = []
+
+    def bf_knn(resources, params):
+        assert set(vars(params)) == {"this"}, "FAISS ignores misspelled fields"
+        device, stream = resources.setDefaultStream.call_args.args
+        assert (device, int(stream)) == (params.device, STREAM.ptr)
+        assert 0 < params.k <= min(2048, params.numVectors)
+        assert params.metric == faiss.METRIC_L2
+        assert params.vectorType == params.queryType == faiss.DistanceDataType_F32
+        assert params.outIndicesType == faiss.IndicesDataType_I64
+        assert (params.vectorsRowMajor, params.queriesRowMajor) == (True, True)
+
+        block = _array_at(int(params.vectors), np.float32, params.numVectors, params.dims)
+        queries = _array_at(int(params.queries), np.float32, params.numQueries, params.dims)
+        shape = (params.numQueries, params.k)
+        squared, found = faiss.knn(queries, block, params.k)
+        assert found.min() >= 0
+        _array_at(int(params.outDistances), np.float32, *shape)[:] = squared
+        _array_at(int(params.outIndices), np.int64, *shape)[:] = found
+        addresses.append(int(params.vectors))
+
+    monkeypatch.setattr(faiss, "bfKnn", bf_knn)
+    monkeypatch.setattr(faiss, "get_num_gpus", lambda: 2)
+    monkeypatch.setattr(faiss, "StandardGpuResources", create_autospec(faiss.StandardGpuResources))
+    return addresses
+
+
+class NearestNeighbors:
+    """cuML's brute-force search: float32 throughout, with unsquared distances."""
+
+    def __init__(self, *, n_neighbors, algorithm, output_type):
+        assert (algorithm, output_type) == ("brute", "cupy")
+        self.k = n_neighbors
+
+    def fit(self, X):
+        self.X = unwrap(X)
+        assert len(self.X) >= self.k
+        return self
+
+    def kneighbors(self, X):
+        X = unwrap(X)
+        squared = (X**2).sum(1)[:, None] + (self.X**2).sum(1) - 2 * X @ self.X.T
+        found = np.argsort(squared, axis=1)[:, : self.k]
+        return wrap((np.sqrt(np.take_along_axis(squared, found, 1).clip(0)), found))

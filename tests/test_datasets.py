@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.spatial.distance import pdist
+
+from ssvgpu import datasets
+from tests.naive import assert_close
+
+AXES = np.arange(1, 4)
+# For each shape of dimension 3, a statistic of its points and that statistic's distribution.
+LAWS = {
+    "ball": (lambda X: np.linalg.norm(X, axis=1) ** 3, stats.uniform()),
+    "sphere": (lambda X: X[:, 0] ** 2 + X[:, 1] ** 2, stats.uniform()),
+    "cube": (lambda X: X.max(axis=1) ** 3, stats.uniform()),
+    "cube_surface": (lambda X: np.sort(abs(2 * X - 1))[:, -2] ** 3, stats.uniform()),
+    "simplex": (lambda X: X[:, 0], stats.beta(1, 3)),
+    "simplex_surface": (lambda X: X[X[:, 0] > 0, 0], stats.beta(1, 3)),
+    "gaussian": (lambda X: (X**2).sum(axis=1), stats.chi2(3)),
+    "ellipsoid": (lambda X: np.linalg.norm(X / AXES, axis=1) ** 3, stats.uniform()),
+    "rectangle": (lambda X: (X / AXES).max(axis=1) ** 3, stats.uniform()),
+    "paraboloid": (lambda X: np.sqrt(X[:, 3] - X[:, 1] ** 2 - X[:, 2] ** 2), stats.uniform()),
+    "anisotropic_gaussian": (lambda X: ((4 * X / AXES) ** 2).sum(axis=1), stats.chi2(3)),
+}
+
+
+@pytest.mark.parametrize("name", LAWS)
+def test_shapes_follow_their_laws(name):
+    X, dimension = getattr(datasets, name)(5000, 3)
+    statistic, law = LAWS[name]
+    assert (len(X), dimension) == (5000, 3)
+    assert stats.kstest(statistic(X), law.cdf).pvalue > 1e-3
+
+
+def test_embedding_keeps_distances_and_noise_has_its_deviation():
+    plain, rotated = datasets.cube(200, 3).X, datasets.cube(200, 3, ambient=50).X
+    assert_close(pdist(rotated), pdist(plain), rtol=1e-12)
+    assert_close((datasets.cube(200, 3, ambient=50, noise=0.1).X - rotated).std(), 0.1, rtol=0.03)
+
+
+def test_the_device_does_not_change_the_values(cuda):
+    assert_close(cuda.to_host(datasets.ball(20, 2, device="cuda").X), datasets.ball(20, 2).X)
+
+
+def test_refusals():
+    with pytest.raises(ValueError, match="ambient must be an integer of at least 4"):
+        datasets.sphere(10, 3, ambient=3)
+    with pytest.raises(ValueError, match="spans 7 steps"):
+        datasets.delay_embed(range(6), 3, lag=3)
