@@ -50,4 +50,4 @@ def check_random_state(value: Seed) -> np.random.Generator:
     """The generator that a ``random_state`` stands for."""
     if not isinstance(value, np.random.Generator | np.random.RandomState | None):
         check_integer("random_state", value, 0, alternatives="None, a NumPy generator or ")
-    return np.random.default_rng(value)  # type: ignore[arg-type]
+    return np.random.default_rng(value)

@@ -1,5 +1,6 @@
 """The contract of a back end: an array namespace, and the primitives that have kernels."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -7,11 +8,12 @@ from types import ModuleType
 from typing import Any, ClassVar, TypeAlias, TypeVar
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 Array: TypeAlias = Any
 """A NumPy or CuPy array, whichever the back end works on."""
 
+Precision: TypeAlias = type[np.floating]
 Result = TypeVar("Result")
 
 # A ball is accepted once no point's squared distance from its centre exceeds the squared radius
@@ -35,9 +37,9 @@ def batches(count: int, size: int) -> Iterator[slice]:
     return (slice(count * i // parts, count * (i + 1) // parts) for i in range(parts))
 
 
-def offset_limit(dtype: DTypeLike) -> float:
+def offset_limit(dtype: Precision) -> float:
     """The magnitude at which offsets are clamped, so that no sum of their squares overflows."""
-    return float(np.finfo(np.dtype(dtype)).max) ** (1 / 3)
+    return math.cbrt(np.finfo(dtype).max)
 
 
 class Backend(ABC):
@@ -70,7 +72,7 @@ class Backend(ABC):
 
     @abstractmethod
     def offsets(
-        self, rows: Rows, index: Array, origin: int | None, scale: float, dtype: DTypeLike
+        self, rows: Rows, index: Array, origin: int | None, scale: float, dtype: Precision
     ) -> Array:
         """``(rows[index] - rows[origin]) * scale`` as a dense block, clamped to `offset_limit`.
 

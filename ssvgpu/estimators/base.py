@@ -72,7 +72,7 @@ class DimensionEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         self.dimension_ = self.estimate_.dimension
         self.n_features_in_ = data.shape[1]
         names = list(getattr(X, "columns", [None]))
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if all(isinstance(name, str) for name in names):
             self.feature_names_in_ = np.array(names, dtype=object)
         return self

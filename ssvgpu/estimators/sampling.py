@@ -1,5 +1,6 @@
 """Test points, and what a sample of them can say about the mean over all rows."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -114,4 +115,4 @@ class Curve:
 
 def _margin(backend: Backend, values: Array) -> NDArray[np.float64]:
     deviation = backend.to_host(values.std(axis=0, ddof=1))
-    return _STANDARD_ERRORS * deviation / len(values) ** 0.5
+    return _STANDARD_ERRORS / math.sqrt(len(values)) * deviation

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from ssvgpu.backends import Array, batches
-from ssvgpu.backends.base import offset_limit
+from ssvgpu.backends.base import Precision, offset_limit
 from ssvgpu.points import Points
 
 _MEDOID_SAMPLE = 24
@@ -41,10 +41,10 @@ class Frame:
     origin: int | None
     """None where the user's matrix serves as it is."""
     scale: float
-    dtype: type[np.floating]
+    dtype: Precision
 
     @classmethod
-    def around(cls, points: Points, origin: int, length: float, dtype: type[np.floating]) -> Self:
+    def around(cls, points: Points, origin: int, length: float, dtype: Precision) -> Self:
         """The frame at a row, in which the given length is about 1."""
         return cls(points, origin, 2.0 ** -max(math.frexp(length)[1], -1000), dtype)
 

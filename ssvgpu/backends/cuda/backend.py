@@ -5,10 +5,10 @@ from typing import Any
 
 import cupy
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from ssvgpu.backends import base
-from ssvgpu.backends.base import Array, Backend, Result, Rows, batches
+from ssvgpu.backends.base import Array, Backend, Precision, Result, Rows, batches
 from ssvgpu.backends.cuda.launch import launch, launch_warps
 from ssvgpu.backends.cuda.source import C_TYPES, ROW_TYPES, Kernel
 from ssvgpu.backends.selection import best_rows
@@ -74,7 +74,7 @@ class CudaBackend(Backend):
         return fingerprints, magnitudes
 
     def offsets(
-        self, rows: Rows, index: Array, origin: int | None, scale: float, dtype: DTypeLike
+        self, rows: Rows, index: Array, origin: int | None, scale: float, dtype: Precision
     ) -> Array:
         n, out = len(index), cupy.empty((len(index), rows.data.shape[1]), dtype)
         kernel = _reading("row_offsets", rows, C_TYPES[out.dtype.name])

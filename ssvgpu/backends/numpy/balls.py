@@ -5,7 +5,7 @@ import numpy as np
 from ssvgpu.backends.base import BALL_STEPS_PER_POINT, BALL_TOLERANCE, Array
 from ssvgpu.backends.numpy import threads
 
-_PIECE = 2**17  # weights that take a step together
+_PIECE = 2**18  # weights that take a step together
 
 
 def ball_radii(squared: Array, smallest: int) -> Array:

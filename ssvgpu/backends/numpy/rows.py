@@ -1,10 +1,9 @@
 """The primitives that read the user's matrix, a cache-sized piece at a time."""
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from ssvgpu.backends import base
-from ssvgpu.backends.base import Array, Rows
+from ssvgpu.backends.base import Array, Precision, Rows
 from ssvgpu.backends.numpy import threads
 
 _PIECE = 2**17  # elements: a piece in float64 fits a core's L2 cache
@@ -28,7 +27,7 @@ def scan(data: Array) -> tuple[Array, Array]:
     return out, magnitudes
 
 
-def _values(rows: Rows, index: Array, dtype: DTypeLike) -> Array:
+def _values(rows: Rows, index: Array, dtype: Precision) -> Array:
     values = rows.data[index].astype(dtype, copy=False)
     if rows.weights is not None:
         values *= rows.weights[index][..., None]
@@ -36,7 +35,7 @@ def _values(rows: Rows, index: Array, dtype: DTypeLike) -> Array:
 
 
 def _differences(
-    rows: Rows, index: Array, origins: Array | None, dtype: DTypeLike = np.float64
+    rows: Rows, index: Array, origins: Array | None, dtype: Precision = np.float64
 ) -> Array:
     """A new array of ``rows[index] - rows[origins]``, with ``origins`` broadcast to ``index``."""
     if origins is None:
@@ -51,7 +50,7 @@ def _differences(
     return values
 
 
-def offsets(rows: Rows, index: Array, origin: int | None, scale: float, dtype: DTypeLike) -> Array:
+def offsets(rows: Rows, index: Array, origin: int | None, scale: float, dtype: Precision) -> Array:
     """See `Backend.offsets`."""
     n_columns = rows.data.shape[1]
     limit = base.offset_limit(dtype)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ssvgpu.backends.base import Array, batches
 from ssvgpu.backends.numpy import threads
 
-_SETS = 32  # that are factorised together
+_SETS = 32  # that are factorised together, with simplices of order 10
 _SIMPLICES = 1024  # of each of them
 
 
@@ -23,10 +23,10 @@ def simplex_volumes(squared: Array, vertices: NDArray[np.int32]) -> Array:
 
     def means(sets: slice) -> Array:
         halves = np.multiply(squared[sets].reshape(-1, n * n).T, 0.5, order="C")
-        return sum(_volume_sums(halves, table) for table in tables).T / n_simplices
+        return np.sum([_volume_sums(halves, table) for table in tables], axis=0).T / n_simplices
 
     out = np.empty((n_sets, order), np.float32)
-    return threads.fill(out, means, min(_SETS, 160 // order))
+    return threads.fill(out, means, min(2 * _SETS, 10 * _SETS // order))
 
 
 def _volume_sums(halves: Array, pairs: Array) -> Array:
