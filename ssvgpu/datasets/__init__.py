@@ -6,6 +6,23 @@
 """
 
 from ssvgpu.datasets.base import Dataset
+from ssvgpu.datasets.embeddings import fourier_features, random_network
+from ssvgpu.datasets.manifolds import (
+    beta_curves,
+    coil,
+    harmonic_curve,
+    helicoid,
+    lifted_paraboloid,
+    linked_discs,
+    moebius,
+    parallelepiped,
+    pinched,
+    s_curve,
+    sinusoid,
+    spring,
+    swiss_roll,
+    warped_cube,
+)
 from ssvgpu.datasets.series import delay_embed
 from ssvgpu.datasets.shapes import (
     anisotropic_gaussian,
@@ -20,19 +37,38 @@ from ssvgpu.datasets.shapes import (
     simplex_surface,
     sphere,
 )
+from ssvgpu.datasets.suites import curved_manifolds, standard_manifolds
 
 __all__ = [
     "Dataset",
     "anisotropic_gaussian",
     "ball",
+    "beta_curves",
+    "coil",
     "cube",
     "cube_surface",
+    "curved_manifolds",
     "delay_embed",
     "ellipsoid",
+    "fourier_features",
     "gaussian",
+    "harmonic_curve",
+    "helicoid",
+    "lifted_paraboloid",
+    "linked_discs",
+    "moebius",
     "paraboloid",
+    "parallelepiped",
+    "pinched",
+    "random_network",
     "rectangle",
+    "s_curve",
     "simplex",
     "simplex_surface",
+    "sinusoid",
     "sphere",
+    "spring",
+    "standard_manifolds",
+    "swiss_roll",
+    "warped_cube",
 ]

@@ -114,5 +114,4 @@ class Curve:
 
 
 def _margin(backend: Backend, values: Array) -> NDArray[np.float64]:
-    deviation = backend.to_host(values.std(axis=0, ddof=1))
-    return _STANDARD_ERRORS / math.sqrt(len(values)) * deviation
+    return backend.to_host(_STANDARD_ERRORS * values.std(axis=0, ddof=1) / math.sqrt(len(values)))
