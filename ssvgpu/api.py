@@ -25,8 +25,8 @@ def estimate(
     X : array of shape (n_samples, n_features)
         A point in each row: a NumPy, CuPy, PyTorch or JAX array of any real dtype and layout, a
         data frame or a list. It is never changed, and repeated rows count once.
-    method : {"auto", "ssv1", "ssv2"}, default="auto"
-        The estimator: see `SSV1` and `SSV2`. ``"auto"`` is the recommended one, now SSV2.
+    method : {"auto", "multiscale", "ssv1", "ssv2"}, default="auto"
+        The estimator: see `MultiscaleSSV`, `SSV1` and `SSV2`. ``"auto"`` is the multiscale one.
     metric : {"euclidean", "cosine"}, default="euclidean"
         ``"cosine"`` measures the rows' directions, as if each had unit length.
     backend : {"auto", "cuda", "numpy"}, default="auto"
@@ -36,7 +36,7 @@ def estimate(
         it can run, and otherwise the built-in one.
     n_queries : int, "auto" or "all", default="auto"
         The number of test points, whose neighbours always come from all rows. ``"auto"`` takes
-        100, and 1,250 if those leave the answer in doubt.
+        1,024, except that SSV1 and SSV2 take 100, and 1,250 if those leave the answer in doubt.
     random_state : int, numpy.random.Generator or None, default=0
         Seeds the choice of test points and simplices. None gives a new choice each time.
     **parameters

@@ -1,5 +1,6 @@
 """Checks on the values of parameters."""
 
+import sys
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import TypeAlias
@@ -26,6 +27,12 @@ def check_integer(
     if int(value) < low or (high is not None and int(value) > high):
         raise ValueError(message)
     return int(value)
+
+
+def check_max_dimension(value: object) -> int:
+    """The largest answer that is allowed, where None sets no limit."""
+    limit = sys.maxsize if value is None else value
+    return check_integer("max_dimension", limit, 1, alternatives="None or ")
 
 
 def check_rising_pair(name: str, value: object, low: int, high: int) -> tuple[int, int]:

@@ -1,7 +1,32 @@
-"""`Estimate`: the answer, in plain numbers."""
+"""Answers, in plain numbers."""
 
+from collections.abc import Hashable
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Literal, TypeAlias
+
+from ssvgpu.optional import require
+
+Verdict: TypeAlias = Literal["resolved", "scale-dependent", "undersampled"]
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The dimension at one radius.
+
+    Attributes
+    ----------
+    radius : float
+        The median distance to the farthest neighbour, in the data's units.
+    dimension : float
+        The dimension of a ball in which the distances to neighbours would grow as they do here.
+    n_neighbors, n_rows : int
+        The size of the neighbourhoods, and of the subsample that they were taken from.
+    """
+
+    radius: float
+    dimension: float
+    n_neighbors: int
+    n_rows: int
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -12,6 +37,16 @@ class Estimate:
     ----------
     dimension : int
         The estimate. ``int(result)`` gives it too.
+    interval : (int, int) or None
+        A 90% interval for the true dimension, with both ends included. It allows for the method's
+        bias as well as for sampling. Only the multiscale method gives this and the next three.
+    verdict : {"resolved", "scale-dependent", "undersampled"} or None
+        Whether the data show one dimension, show none, or are too few to give more than a lower
+        bound. `advice` says what to report.
+    scales : tuple of Scale
+        The dimension at each radius, from fine to coarse.
+    noise : float or None
+        The standard deviation of the noise in one column, where it can be told from the signal.
     lower_bound : bool
         True if the search ran out, at ``max_dimension`` or for lack of rows, so that the data
         have at least this dimension.
@@ -21,11 +56,13 @@ class Estimate:
         The number of distinct rows.
     n_duplicates : int
         The number of rows dropped because they repeat an earlier one.
+    near_copies : float
+        The share of the test points that had near copies, which were then set aside.
     n_queries : int
         The number of test points behind the decision.
     q : tuple of float
-        ``q[d - 1]`` is the mean simplex volume at test dimension d, over that expected in a
-        d-ball. The curve ends at the first value below ``1 - tolerance``. For SSV2 it is the
+        For SSV1 and SSV2, ``q[d - 1]`` is the mean simplex volume at test dimension d, over that
+        in a d-ball. The curve ends at the first value below ``1 - tolerance``. For SSV2 it is the
         least ratio over the simplex sizes, in the smaller neighbourhoods.
     q_wide : tuple of float
         The same for SSV2's larger neighbourhoods if its third stage ran, and otherwise empty.
@@ -33,6 +70,10 @@ class Estimate:
     """
 
     dimension: int
+    interval: tuple[int, int] | None = None
+    verdict: Verdict | None = None
+    scales: tuple[Scale, ...] = ()
+    noise: float | None = None
     lower_bound: bool = False
     method: str
     metric: str
@@ -40,6 +81,7 @@ class Estimate:
     knn: str
     n_points: int
     n_duplicates: int
+    near_copies: float = 0.0
     n_queries: int
     q: tuple[float, ...] = ()
     q_wide: tuple[float, ...] = ()
@@ -47,17 +89,57 @@ class Estimate:
     def __int__(self) -> int:
         return round(self.dimension)
 
+    @property
+    def advice(self) -> str:
+        """A sentence or two on what to report."""
+        if self.lower_bound:
+            return (
+                f"Report a dimension of at least {self.dimension}: measuring more takes more rows, "
+                "or a higher max_dimension if one was set."
+            )
+        if self.interval is None:
+            return f"Report a dimension of {self.dimension}, and name the method ({self.method})."
+        low, high = self.interval
+        if self.verdict == "resolved":
+            return f"Report a dimension of {self.dimension} (90% interval {low} to {high})."
+        return (
+            f"The data show no single dimension. Report about {self.dimension} ({low} to {high}) "
+            f"at the finest scale of {self.n_points:,} rows, and compare only samples of that size."
+        )
+
     def to_dict(self) -> dict[str, Any]:
-        """All the attributes, as values that JSON can hold."""
+        """All the attributes and the advice, as values that JSON can hold."""
+        fields = asdict(self) | {"advice": self.advice}
         return {
-            name: list(value) if isinstance(value, tuple) else value
-            for name, value in asdict(self).items()
+            k: list(value) if isinstance(value, tuple) else value for k, value in fields.items()
         }
 
     def __repr__(self) -> str:
         bound = f">={self.dimension} (a lower bound)" if self.lower_bound else f"={self.dimension}"
+        trust = f", interval={self.interval}, verdict={self.verdict!r}" if self.verdict else ""
         dropped = f", n_duplicates={self.n_duplicates}" if self.n_duplicates else ""
         return (
-            f"Estimate(dimension{bound}, method={self.method!r}, n_points={self.n_points}"
+            f"Estimate(dimension{bound}{trust}, method={self.method!r}, n_points={self.n_points}"
             f"{dropped}, backend={self.backend!r}, knn={self.knn!r})"
         )
+
+
+class Estimates(dict[Hashable, Estimate]):
+    """A dictionary of estimates, by class, layer or any other name."""
+
+    def to_frame(self) -> Any:
+        """A pandas data frame with a row for each estimate."""
+        pandas = require("pandas", "to_frame()", "pip install pandas")
+        columns = ["dimension", "low", "high", "verdict", "lower_bound", "noise", "n_points"]
+        rows = (
+            (
+                e.dimension,
+                *(e.interval or (None, None)),
+                e.verdict,
+                e.lower_bound,
+                e.noise,
+                e.n_points,
+            )
+            for e in self.values()
+        )
+        return pandas.DataFrame(rows, index=list(self), columns=columns)

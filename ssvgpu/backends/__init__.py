@@ -13,7 +13,16 @@ from ssvgpu.parameters import check_choice
 if TYPE_CHECKING:
     from ssvgpu.backends.cuda.backend import CudaBackend
 
-__all__ = ["Array", "Backend", "Rows", "batches", "choose_backend", "cuda_backend"]
+__all__ = [
+    "Array",
+    "Backend",
+    "Rows",
+    "batches",
+    "choose_backend",
+    "cuda_backend",
+    "move_beside",
+    "take_rows",
+]
 
 # From this many elements on, the CPU takes longer than starting CUDA does (a few tenths of a
 # second). The figure rests on CPU times alone.
@@ -36,13 +45,29 @@ def cuda_backend(device: int | None = None) -> "CudaBackend":
     return CudaBackend(device)
 
 
+def _home(data: Array) -> Backend:
+    return NumpyBackend() if isinstance(data, np.ndarray) else cuda_backend(data.device.id)
+
+
+def move_beside(array: Array, data: Array) -> Array:
+    """An array on the host or on the GPU, whichever holds the data."""
+    home = _home(data)
+    return home.run(lambda: home.adopt(array))
+
+
+def take_rows(data: Array, index: Array) -> Array:
+    """Some rows of a matrix, copied where it lives. The index may be on the host."""
+    home = _home(data)
+    return home.run(lambda: data[home.adopt(index)])
+
+
 def choose_backend(name: str, data: Array) -> Backend:
     """The back end of that name. ``"auto"`` follows the data, or sends much of it to a GPU."""
     check_choice("backend", name, ("auto", "cuda", "numpy"))
     if name == "numpy":
         return NumpyBackend()
     if not isinstance(data, np.ndarray):
-        return cuda_backend(data.device.id)
+        return _home(data)
     if name == "cuda":
         return cuda_backend()
     if data.size >= _WORTH_A_GPU:

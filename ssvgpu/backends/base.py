@@ -102,6 +102,10 @@ class Backend(ABC):
         """
 
     @abstractmethod
+    def eigenvalues(self, matrices: Array) -> Array:
+        """The eigenvalues, smallest first, of each of a stack of symmetric matrices."""
+
+    @abstractmethod
     def ball_radii(self, squared: Array, smallest: int) -> Array:
         """Squared radii of the smallest balls around each set's first ``smallest``, ..., n points.
 

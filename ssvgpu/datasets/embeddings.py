@@ -1,4 +1,4 @@
-"""Data like a model's embeddings: a few latent factors, spread over many columns by a smooth map."""
+"""Data like a model's embeddings: a few latents, spread over many columns by a smooth map."""
 
 import numpy as np
 from numpy.random import Generator as Rng

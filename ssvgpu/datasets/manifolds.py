@@ -86,7 +86,7 @@ def pinched(rng: Rng, n: int, m: int) -> Cloud:
 
 @generator
 def linked_discs(rng: Rng, n: int, m: int) -> Cloud:
-    """Each coordinate is an angle in one plane and a radius in the next: ``2 * dimension`` columns."""
+    """Each coordinate is one plane's angle and another's radius, in ``2 * dimension`` columns."""
     u = rng.random((n, m))
     return np.asarray((np.roll(u, -1, axis=1) * np.exp(2j * pi * u)).view(float))
 
@@ -100,7 +100,7 @@ def beta_curves(rng: Rng, n: int, m: int) -> Cloud:
 
 @generator
 def warped_cube(rng: Rng, n: int, m: int) -> Cloud:
-    """A cube whose coordinates are mixed in pairs by tan and arctan, in ``2 * dimension`` columns."""
+    """A cube with coordinates mixed in pairs by tan and arctan, in ``2 * dimension`` columns."""
     u = rng.random((n, m))
     partner = u[:, ::-1]
     return np.hstack([np.tan(u * cos(partner)), np.arctan(partner * sin(u))])

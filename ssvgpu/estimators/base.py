@@ -1,5 +1,6 @@
 """What every estimator does before and after its own rule."""
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, ClassVar, Self, TypeAlias
@@ -7,15 +8,13 @@ from typing import Any, ClassVar, Self, TypeAlias
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from ssvgpu.backends import Array, Backend, choose_backend
-from ssvgpu.estimators.sampling import FULL_QUERIES, Sample, draw_samples
-from ssvgpu.neighbors import Search, choose_engine
-from ssvgpu.parameters import Seed, check_choice, check_integer, check_random_state
-from ssvgpu.points import METRICS, Points, as_matrix
+from ssvgpu.neighbors import Search, with_search
+from ssvgpu.parameters import Seed, check_integer, check_random_state
+from ssvgpu.points import as_matrix
 from ssvgpu.result import Estimate
 
-Rule: TypeAlias = Callable[[list[Sample]], dict[str, Any]]
-"""Takes ever larger samples, of which it may stop at any, and gives fields of `Estimate`."""
+Rule: TypeAlias = Callable[[Search], dict[str, Any]]
+"""Takes the search over the checked points, and gives the method's own fields of `Estimate`."""
 
 
 class DimensionEstimator(BaseEstimator, ABC):  # type: ignore[misc]
@@ -41,10 +40,10 @@ class DimensionEstimator(BaseEstimator, ABC):  # type: ignore[misc]
     random_state: Seed
 
     @abstractmethod
-    def _rule(self, rng: np.random.Generator, *, adaptive: bool) -> Rule:
+    def _rule(self, rng: np.random.Generator, n_queries: int | None) -> Rule:
         """Check the method's own parameters, and return its rule.
 
-        Unless ``adaptive``, the answer must rest on the last sample alone.
+        ``n_queries`` is None where the rule is to choose, and may exceed the number of rows.
         """
 
     def fit(self, X: Any, y: object = None) -> Self:
@@ -61,14 +60,21 @@ class DimensionEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         -------
         self
         """
-        check_choice("metric", self.metric, METRICS)
-        n_queries = self._max_queries()
-        rng = check_random_state(self.random_state)
-        rule = self._rule(rng, adaptive=self.n_queries == "auto")
+        rule = self._rule(check_random_state(self.random_state), self._n_queries())
+
+        def summarise(search: Search) -> Estimate:
+            return Estimate(
+                **rule(search),
+                method=self.method,
+                metric=self.metric,
+                backend=search.points.backend.name,
+                knn=search.engine.name,
+                n_points=len(search.points),
+                n_duplicates=search.points.n_duplicates,
+            )
 
         data = as_matrix(X)
-        backend = choose_backend(self.backend, data)
-        self.estimate_ = backend.run(lambda: self._estimate(data, backend, rule, n_queries, rng))
+        self.estimate_ = with_search(data, summarise, self.metric, self.backend, self.knn)
         self.dimension_ = self.estimate_.dimension
         self.n_features_in_ = data.shape[1]
         names = list(getattr(X, "columns", [None]))
@@ -77,23 +83,8 @@ class DimensionEstimator(BaseEstimator, ABC):  # type: ignore[misc]
             self.feature_names_in_ = np.array(names, dtype=object)
         return self
 
-    def _max_queries(self) -> int:
-        named = {"auto": FULL_QUERIES, "all": 2**63}
+    def _n_queries(self) -> int | None:
+        named = {"auto": None, "all": sys.maxsize}
         if isinstance(self.n_queries, str) and self.n_queries in named:
             return named[self.n_queries]
         return check_integer("n_queries", self.n_queries, 1, alternatives="'auto', 'all' or ")
-
-    def _estimate(
-        self, data: Array, backend: Backend, rule: Rule, n_queries: int, rng: np.random.Generator
-    ) -> Estimate:
-        points = Points.check(data, backend, self.metric)
-        engine = choose_engine(self.knn, backend)
-        return Estimate(
-            **rule(draw_samples(Search(points, engine), n_queries, rng)),
-            method=self.method,
-            metric=self.metric,
-            backend=backend.name,
-            knn=engine.name,
-            n_points=len(points),
-            n_duplicates=points.n_duplicates,
-        )

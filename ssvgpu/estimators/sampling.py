@@ -37,14 +37,27 @@ class Sample:
         return self._found.nearest(k)
 
 
-def draw_samples(search: Search, n_queries: int, rng: np.random.Generator) -> list[Sample]:
-    """A pilot, where one could save work, and then a sample of ``n_queries`` that includes it."""
-    n_points = len(search.points)
-    positions = rng.choice(n_points, min(n_queries, n_points), replace=False)
-    full = Sample(search, np.sort(positions), is_pilot=False)
-    if len(full) <= 2 * PILOT_QUERIES:
-        return [full]
-    return [Sample(search, positions[:PILOT_QUERIES], is_pilot=True), full]
+@dataclass(frozen=True)
+class Sampler:
+    """Draws ``n_queries`` test points, or, given None, as many as turn out to be needed."""
+
+    rng: np.random.Generator
+    n_queries: int | None
+
+    @property
+    def adaptive(self) -> bool:
+        """Whether the answer may rest on the pilot."""
+        return self.n_queries is None
+
+    def draw(self, search: Search) -> list[Sample]:
+        """A pilot, where one could save work, and then the full sample, which includes it."""
+        n_points = len(search.points)
+        size = min(self.n_queries or FULL_QUERIES, n_points)
+        positions = self.rng.choice(n_points, size, replace=False)
+        full = Sample(search, np.sort(positions), is_pilot=False)
+        if size <= 2 * PILOT_QUERIES:
+            return [full]
+        return [Sample(search, positions[:PILOT_QUERIES], is_pilot=True), full]
 
 
 def first_below(values: NDArray[Any], threshold: float) -> int:

@@ -1,13 +1,12 @@
 """The parameters that SSV1 and SSV2 share."""
 
-import sys
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from ssvgpu.estimators.simplices import Simplices
-from ssvgpu.parameters import check_integer, check_real
+from ssvgpu.parameters import check_integer, check_max_dimension, check_real
 
 _MAX_SIMPLICES = 10**6
 
@@ -26,9 +25,8 @@ class VolumeTest:
     ) -> Self:
         """Make the test from an estimator's parameters, or say which one is out of range."""
         count = check_integer("n_simplices", n_simplices, 1, _MAX_SIMPLICES)
-        limit = sys.maxsize if max_dimension is None else max_dimension
         return cls(
             Simplices(count, seed=int(rng.integers(2**63))),
             1 - check_real("tolerance", tolerance, 0, 1),
-            check_integer("max_dimension", limit, 1, alternatives="None or "),
+            check_max_dimension(max_dimension),
         )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ssvgpu.estimators.base import DimensionEstimator, Rule
-from ssvgpu.estimators.sampling import Curve, Sample
+from ssvgpu.estimators.sampling import Curve, Sample, Sampler
 from ssvgpu.estimators.simplices import (
     MAX_ORDER,
     N_OMITTED,
@@ -14,6 +14,7 @@ from ssvgpu.estimators.simplices import (
     log_largest_volume,
 )
 from ssvgpu.estimators.ssv import VolumeTest
+from ssvgpu.neighbors import Search
 from ssvgpu.parameters import Seed, check_integer
 
 _MAX_LOG_Q = 300.0  # keeps the variance of q finite; only dimensions beyond 600 can reach it
@@ -72,29 +73,30 @@ class SSV1(DimensionEstimator):
         self.knn = knn
         self.random_state = random_state
 
-    def _rule(self, rng: np.random.Generator, *, adaptive: bool) -> Rule:
+    def _rule(self, rng: np.random.Generator, n_queries: int | None) -> Rule:
         test = VolumeTest.check(self.n_simplices, self.tolerance, self.max_dimension, rng)
         n_neighbors = check_integer("n_neighbors", self.n_neighbors, N_OMITTED + 1, MAX_ORDER)
-        return _FirstCrossing(test, n_neighbors, adaptive)
+        return _FirstCrossing(test, n_neighbors, Sampler(rng, n_queries))
 
 
 @dataclass(frozen=True)
 class _FirstCrossing:
     test: VolumeTest
     n_neighbors: int
-    adaptive: bool
+    sampler: Sampler
 
-    def __call__(self, samples: list[Sample]) -> dict[str, Any]:
-        points, threshold = samples[0].points, self.test.threshold
+    def __call__(self, search: Search) -> dict[str, Any]:
+        samples = self.sampler.draw(search)
+        points, threshold = search.points, self.test.threshold
         # An answer of m is confirmed by a failure at m + 1, which takes m + 5 points.
         last = min(points.n_columns, self.test.max_dimension + 1, len(points) - 1 - N_OMITTED)
 
         curve, expected = Curve.empty(), None
         for sample in samples:
             # Dimensions that the pilot clearly passed need no more test points.
-            known = curve[: curve.n_surely_above(threshold) if self.adaptive else 0]
+            known = curve[: curve.n_surely_above(threshold) if self.sampler.adaptive else 0]
             curve = self._walk(sample, known, last, expected)
-            if self.adaptive and curve.is_settled(threshold):
+            if self.sampler.adaptive and curve.is_settled(threshold):
                 break
             expected = curve.n_above(threshold) + 1
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ssvgpu.estimators.base import DimensionEstimator, Rule
-from ssvgpu.estimators.sampling import Curve, Sample
+from ssvgpu.estimators.sampling import Curve, Sample, Sampler
 from ssvgpu.estimators.simplices import (
     MAX_NEIGHBORS,
     MAX_ORDER,
@@ -14,6 +14,7 @@ from ssvgpu.estimators.simplices import (
     log_largest_volume,
 )
 from ssvgpu.estimators.ssv import VolumeTest
+from ssvgpu.neighbors import Search
 from ssvgpu.parameters import Seed, check_rising_pair
 from ssvgpu.points import Points
 
@@ -77,12 +78,12 @@ class SSV2(DimensionEstimator):
         self.knn = knn
         self.random_state = random_state
 
-    def _rule(self, rng: np.random.Generator, *, adaptive: bool) -> Rule:
+    def _rule(self, rng: np.random.Generator, n_queries: int | None) -> Rule:
         test = VolumeTest.check(self.n_simplices, self.tolerance, self.max_dimension, rng)
         n_neighbors = check_rising_pair("n_neighbors", self.n_neighbors, 3, MAX_NEIGHBORS)
         max_order = min(n_neighbors[0], MAX_ORDER)
         orders = check_rising_pair("simplex_dimensions", self.simplex_dimensions, 2, max_order)
-        return _ThreeStages(test, n_neighbors, orders, adaptive)
+        return _ThreeStages(test, n_neighbors, orders, Sampler(rng, n_queries))
 
 
 @dataclass(frozen=True)
@@ -90,11 +91,12 @@ class _ThreeStages:
     test: VolumeTest
     n_neighbors: tuple[int, int]
     orders: tuple[int, int]
-    adaptive: bool
+    sampler: Sampler
 
-    def __call__(self, samples: list[Sample]) -> dict[str, Any]:
-        points, threshold = samples[0].points, self.test.threshold
-        for sample in samples if self.adaptive else samples[-1:]:
+    def __call__(self, search: Search) -> dict[str, Any]:
+        samples = self.sampler.draw(search)
+        points, threshold = search.points, self.test.threshold
+        for sample in samples if self.sampler.adaptive else samples[-1:]:
             narrow, wide = self._stages(sample)
             if narrow.is_settled(threshold) and wide.is_settled(threshold):
                 break

@@ -58,7 +58,7 @@ class Frame:
             data.dtype == np.float32
             and data.flags.c_contiguous
             and points.rows.weights is None
-            and not points.n_duplicates
+            and len(points) == len(data)
             and spread > 1 / limit
             and points.magnitude < limit
             and float(points.backend.distances(points.rows, None, centre[None])[0, 0]) < 2 * spread
@@ -71,15 +71,14 @@ class Frame:
         points = self.points
         return points.backend.offsets(points.rows, index, self.origin, self.scale, self.dtype)
 
-    def blocks(self) -> Iterator[tuple[Array, Array]]:
-        """All distinct rows, as pairs of row numbers and a dense block."""
+    def blocks(self) -> Iterator[tuple[slice, Array]]:
+        """All distinct rows, as pairs of a span of `Points.distinct` and a dense block."""
         points = self.points
         in_place = self.origin is None
         row_bytes = points.n_columns * np.dtype(self.dtype).itemsize
         size = _MAX_BLOCK_ROWS if in_place else points.backend.batch_bytes // row_bytes
         for batch in batches(len(points), size):
-            index = points.distinct[batch]
-            yield index, points.rows.data[batch] if in_place else self.take(index)
+            yield batch, points.rows.data[batch] if in_place else self.take(points.distinct[batch])
 
     def ceiling(self, queries: Array, distances: Array) -> Array:
         """The most that an engine can report, squared, for a row this far from each query.

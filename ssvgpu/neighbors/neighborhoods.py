@@ -21,6 +21,9 @@ class Neighborhoods:
     def __len__(self) -> int:
         return len(self.index)
 
+    def __getitem__(self, part: slice) -> Self:
+        return replace(self, index=self.index[part], distances=self.distances[part])
+
     @property
     def backend(self) -> Backend:
         """Where the arrays live."""
@@ -43,7 +46,7 @@ class Neighborhoods:
     def map(self, measure: Callable[[Self], Array]) -> Array:
         """Join a measure's results over batches whose local distance matrices fit in memory."""
         parts = [
-            measure(replace(self, index=self.index[batch], distances=self.distances[batch]))
+            measure(self[batch])
             for batch in batches(len(self), self.backend.batch_bytes // (8 * (self.k + 1) ** 2))
         ]
         return self.backend.xp.concatenate(parts)

@@ -1,6 +1,9 @@
 """Exact nearest neighbours from engines that round."""
 
 import itertools
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 
@@ -9,11 +12,15 @@ from ssvgpu.backends.selection import merge
 from ssvgpu.neighbors.engines import BuiltinEngine, Engine
 from ssvgpu.neighbors.frame import Frame, find_medoid
 from ssvgpu.neighbors.neighborhoods import Neighborhoods
+from ssvgpu.neighbors.request import Request
 from ssvgpu.points import Points
 
 # Distances are ranked without their last 16 bits, so that rounding does not decide true ties.
 _NOISE_BITS = 16
 _TIE = 1 + 2.0 ** (_NOISE_BITS - 51)
+
+Proposal: TypeAlias = tuple[Array, Array] | None
+"""An engine's squared distances to its candidates and their row numbers, or None for all rows."""
 
 
 class Search:
@@ -33,65 +40,97 @@ class Search:
 
     def neighborhoods(self, queries: Array, k: int) -> Neighborhoods:
         """The k nearest other rows, among all distinct ones, of each of the given rows."""
-        points, backend, xp = self.points, self.points.backend, self.points.backend.xp
-        size = k + 1
-        index = xp.empty((len(queries), size), np.int64)
-        distances = xp.empty((len(queries), size), np.float64)
-        settled = xp.zeros(len(queries), bool)
+        return self.serve([Request(queries, k)])[0]
 
-        pending, frame, width = xp.arange(len(queries)), self._bulk, size + 12 + size // 4
+    def serve(self, requests: list[Request]) -> list[Neighborhoods]:
+        """The neighbourhoods for several requests, whose candidates come from one pass."""
+        widths = [self._width(request, request.k + 13 + request.k // 4) for request in requests]
+        proposals = self._propose(self._bulk, requests, widths)
+        return list(map(self._settle, requests, widths, proposals))
+
+    def _width(self, request: Request, wanted: int) -> int:
+        return min(wanted, len(request.pool(self.points)))
+
+    def _batches(self, n_queries: int, width: int) -> Iterator[slice]:
+        query_bytes = 8 * max(4 * width, self.points.n_columns)
+        return batches(n_queries, self.points.backend.batch_bytes // query_bytes)
+
+    def _propose(self, frame: Frame, requests: list[Request], widths: list[int]) -> list[Proposal]:
+        """Each request's best candidates, unless it is to take all of its pool."""
+        points, xp = self.points, self.points.backend.xp
+        best: list[Proposal] = [None] * len(requests)
+        partial = [i for i, width in enumerate(widths) if width < len(requests[i].pool(points))]
+        for span, whole in frame.blocks() if partial else ():
+            for i in partial:
+                request, width = requests[i], widths[i]
+                part = request.within(span, xp)
+                index, block = points.distinct[span][part], whole[part]
+                if len(block):
+                    squared, found = self._search(frame, block, request.queries, width)
+                    best[i] = merge(xp, filter(None, [best[i], (squared, index[found])]), width)
+        return best
+
+    def _search(
+        self, frame: Frame, block: Array, queries: Array, width: int
+    ) -> tuple[Array, Array]:
+        fit = frame.dtype == np.float32 and self.engine.accepts(width)
+        engine, k = self.engine if fit else self._builtin, min(width, len(block))
+        parts = self._batches(len(queries), width)
+        found = [engine.nearest(block, frame.take(queries[part]), k) for part in parts]
+        squared, positions = map(self.points.backend.xp.concatenate, zip(*found, strict=True))
+        return squared, positions
+
+    def _settle(self, request: Request, width: int, proposal: Proposal) -> Neighborhoods:
+        """Rank a first proposal, and search again for the queries that it does not settle."""
+        points, xp = self.points, self.points.backend.xp
+        index, distances, settled = self._examine(self._bulk, request, width, proposal)
         for attempt in itertools.count(1):
-            width = min(width, len(points))
-            query_bytes = 8 * max(4 * width, points.n_columns)
-            for batch in batches(len(pending), backend.batch_bytes // query_bytes):
-                chosen = pending[batch]
-                found = self._attempt(frame, queries[chosen], size, width)
-                index[chosen], distances[chosen], settled[chosen] = found
-
             pending = xp.flatnonzero(~settled)
             if not len(pending):
                 break
-            centre = int(pending[find_medoid(points, queries[pending])[0]])
+            centre = int(pending[find_medoid(points, request.queries[pending])[0]])
             reach = float(distances[centre, -1])
-            frame = Frame.around(points, int(queries[centre]), reach, np.float64)
+            frame = Frame.around(points, int(request.queries[centre]), reach, np.float64)
             # For a last few queries, such as outliers, measuring many rows costs less than a pass.
-            width = max(width * 2**attempt, len(points) // len(pending) ** 2)
+            width = self._width(request, max(width * 2**attempt, len(points) // len(pending) ** 2))
+            for batch in self._batches(len(pending), width):
+                chosen = pending[batch]
+                rest = replace(request, queries=request.queries[chosen])
+                found = self._examine(frame, rest, width, *self._propose(frame, [rest], [width]))
+                index[chosen], distances[chosen], settled[chosen] = found
         return Neighborhoods(points, index, distances)
 
-    def _attempt(
-        self, frame: Frame, queries: Array, size: int, width: int
+    def _examine(
+        self, frame: Frame, request: Request, width: int, proposal: Proposal
     ) -> tuple[Array, Array, Array]:
-        """The nearest of ``width`` candidates, their distances, and which queries that settles."""
+        """The nearest of the candidates, their distances, and which queries that settles."""
         points, xp = self.points, self.points.backend.xp
-        if width == len(points):
-            candidates = xp.tile(points.distinct, (len(queries), 1))
+
+        def examine(batch: slice) -> tuple[Array, Array, Array]:
+            queries = request.queries[batch]
+            if proposal is None:
+                candidates = xp.tile(request.pool(points), (len(queries), 1))
+            else:
+                reported, candidates = proposal[0][batch], proposal[1][batch]
             exact = points.backend.distances(points.rows, queries, candidates)
-            return *self._rank(queries, candidates, exact, size), xp.ones(len(queries), bool)
+            index, distances = self._rank(queries, candidates, exact, request.k)
+            if proposal is None:
+                return index, distances, xp.ones(len(queries), bool)
 
-        located = frame.take(queries)
-        reported, candidates = self._propose(frame, located, width)
-        exact = points.backend.distances(points.rows, queries, candidates)
-        index, distances = self._rank(queries, candidates, exact, size)
-        complete = reported.max(axis=1) > frame.ceiling(located, distances[:, -1:] * _TIE)[:, 0]
-        # An engine that rounds more than its dtype should, as TF32 does, gives itself away here.
-        credible = (reported <= frame.ceiling(located, exact)).all(axis=1)
-        return index, distances, complete & credible
+            located = frame.take(queries)
+            needed = frame.ceiling(located, distances[:, -1:] * _TIE)[:, 0]
+            # An engine that rounds more than its dtype should, as TF32 does, gives itself away.
+            credible = (reported <= frame.ceiling(located, exact)).all(axis=1)
+            return index, distances, (reported.max(axis=1) > needed) & credible
 
-    def _propose(self, frame: Frame, queries: Array, width: int) -> tuple[Array, Array]:
-        """An engine's squared distances to its best candidates, and their row numbers."""
-        fit = frame.dtype == np.float32 and self.engine.accepts(width)
-        engine = self.engine if fit else self._builtin
-
-        def search(index: Array, block: Array) -> tuple[Array, Array]:
-            squared, found = engine.nearest(block, queries, min(width, len(block)))
-            return squared, index[found]
-
-        return merge(self.points.backend.xp, itertools.starmap(search, frame.blocks()), width)
+        parts = map(examine, self._batches(len(request.queries), width))
+        index, distances, settled = map(xp.concatenate, zip(*parts, strict=True))
+        return index, distances, settled
 
     def _rank(
-        self, queries: Array, candidates: Array, distances: Array, size: int
+        self, queries: Array, candidates: Array, distances: Array, k: int
     ) -> tuple[Array, Array]:
-        """The nearest candidates in order, the query first, and their distances.
+        """The query and its k nearest other candidates in order, and their distances.
 
         Ties go by a hash of the two row numbers. Going by row number would favour one direction
         on a sorted grid, and so change the neighbourhoods' shape.
@@ -101,9 +140,10 @@ class Search:
         for _ in range(2):
             lots = (lots ^ (lots >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
         steps = (distances.view(np.int64) + 2 ** (_NOISE_BITS - 1)) >> _NOISE_BITS
-        steps = xp.where(candidates == queries[:, None], -1, steps)
+        steps = xp.where(candidates == queries[:, None], 2**62, steps)
 
         line = xp.arange(len(queries))[:, None]
         drawn = xp.argsort(lots, axis=1)
-        order = drawn[line, xp.argsort(steps[line, drawn], axis=1, kind="stable")[:, :size]]
-        return candidates[line, order], distances[line, order]
+        order = drawn[line, xp.argsort(steps[line, drawn], axis=1, kind="stable")[:, :k]]
+        index = xp.concatenate([queries[:, None], candidates[line, order]], axis=1)
+        return index, xp.concatenate([xp.zeros((len(queries), 1)), distances[line, order]], axis=1)

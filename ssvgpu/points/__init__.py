@@ -10,7 +10,7 @@ from ssvgpu.backends import Array, Backend, Rows, batches
 from ssvgpu.points.arrays import as_matrix
 from ssvgpu.points.repeats import distinct_directions, distinct_rows
 
-__all__ = ["METRICS", "Points", "as_matrix"]
+__all__ = ["METRICS", "MIN_POINTS", "Points", "TooFewRowsError", "as_matrix"]
 
 METRICS = ("euclidean", "cosine")
 MIN_POINTS = 10
@@ -18,6 +18,10 @@ MIN_POINTS = 10
 # Float64 data whose largest entry lies outside these powers of two are rescaled as they are read:
 # above, a distance could overflow, and below, so could its reciprocal.
 _EXPONENTS = (-500, 960)
+
+
+class TooFewRowsError(ValueError):
+    """The data have fewer than `MIN_POINTS` distinct rows."""
 
 
 @dataclass(frozen=True)
@@ -31,9 +35,13 @@ class Points:
     backend: Backend
     rows: Rows
     distinct: Array
-    """The number of the first copy of each row, in rising order."""
+    """The numbers of the rows that repeat no earlier one, in rising order."""
+    first_copy: Array
+    """For every row, the number of the first row that equals it."""
     magnitude: float
     """The largest absolute entry of the matrix."""
+    unit: float
+    """The length, in the user's units, of a distance of 1 between weighted rows."""
 
     @classmethod
     def check(cls, data: Array, backend: Backend, metric: str) -> Self:
@@ -47,18 +55,18 @@ class Points:
 
         exponent = math.frexp(magnitude)[1]
         gain = 2.0 ** (min(max(exponent, _EXPONENTS[0]), _EXPONENTS[1]) - exponent)
-        rows = Rows(data, None if gain == 1 else xp.full(len(data), gain))
+        rows, unit = Rows(data, None if gain == 1 else xp.full(len(data), gain)), 1 / gain
         if metric == "cosine":
             lengths = backend.distances(rows, None, xp.arange(len(data))[:, None])[:, 0]
             weights = min(gain, 1) / lengths  # tiny data cannot be scaled all the way up to 1
             remedy = "Such a row has no direction: drop them, or use metric='euclidean'"
             _refuse_rows(backend, xp.isinf(weights), "only zeros or subnormal numbers", remedy)
-            rows = Rows(data, weights)
-            distinct = distinct_directions(backend, rows, length=1 / max(gain, 1))
+            rows, unit = Rows(data, weights), max(gain, 1)
+            distinct, first_copy = distinct_directions(backend, rows, length=1 / unit)
         else:
-            distinct = distinct_rows(backend, rows, fingerprints)
+            distinct, first_copy = distinct_rows(backend, rows, fingerprints)
         _check_count(len(distinct), len(data))
-        return cls(backend, rows, distinct, magnitude)
+        return cls(backend, rows, distinct, first_copy, magnitude, unit)
 
     def __len__(self) -> int:
         return len(self.distinct)
@@ -89,7 +97,7 @@ class Points:
 def _check_count(n_distinct: int, n_rows: int) -> None:
     if n_distinct < MIN_POINTS:
         found = f"only {n_distinct} distinct among its " if n_distinct < n_rows else ""
-        raise ValueError(
+        raise TooFewRowsError(
             f"X has too few distinct rows: {found}{n_rows:,} sample(s), where at least "
             f"{MIN_POINTS} are needed. Pass more data, with a point in each row."
         )

@@ -8,12 +8,12 @@ from ssvgpu.backends import Array, Backend, Rows, batches
 _N_PROJECTIONS = 3
 
 
-def distinct_rows(backend: Backend, rows: Rows, fingerprints: Array) -> Array:
-    """The number of the first copy of each row, in rising order."""
+def distinct_rows(backend: Backend, rows: Rows, fingerprints: Array) -> tuple[Array, Array]:
+    """The numbers of the rows that repeat no earlier one, and each row's first copy."""
     return _first_copies(backend, rows, fingerprints[None], tolerance=0)
 
 
-def distinct_directions(backend: Backend, rows: Rows, length: float) -> Array:
+def distinct_directions(backend: Backend, rows: Rows, length: float) -> tuple[Array, Array]:
     """Like `distinct_rows`, for rows of one length, which are copies if they agree to rounding."""
     xp = backend.xp
     n_rows, n_columns = rows.data.shape
@@ -30,10 +30,12 @@ def distinct_directions(backend: Backend, rows: Rows, length: float) -> Array:
     return _first_copies(backend, rows, keys, tolerance=length * 2.0 ** (-22 if coarse else -46))
 
 
-def _first_copies(backend: Backend, rows: Rows, keys: Array, tolerance: float) -> Array:
+def _first_copies(
+    backend: Backend, rows: Rows, keys: Array, tolerance: float
+) -> tuple[Array, Array]:
     """Drop each row that lies within the tolerance of an earlier one beside it in a key's order."""
     xp = backend.xp
-    kept = xp.arange(keys.shape[1])
+    kept, first_copy = xp.arange(keys.shape[1]), xp.arange(keys.shape[1])
     for key in keys:
         order = xp.argsort(key[kept])
         ranked = kept[order]
@@ -46,5 +48,7 @@ def _first_copies(backend: Backend, rows: Rows, keys: Array, tolerance: float) -
         starts_group[suspects[apart <= tolerance] + 1] = 0
         groups = xp.empty_like(kept)
         groups[order] = xp.cumsum(starts_group)
-        kept = kept[xp.sort(xp.unique(groups, return_index=True)[1])]
-    return kept
+        leaders = kept[xp.unique(groups, return_index=True)[1]]
+        first_copy[kept] = leaders[groups - 1]
+        first_copy, kept = first_copy[first_copy], xp.sort(leaders)
+    return kept, first_copy

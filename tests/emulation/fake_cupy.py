@@ -43,6 +43,11 @@ cuda = SimpleNamespace(
 )
 
 
+linalg = SimpleNamespace(
+    eigh=on_device(lambda a: tuple(np.linalg.eigh(a))), eigvalsh=on_device(np.linalg.eigvalsh)
+)
+
+
 def get_default_memory_pool():
     return SimpleNamespace(
         free_bytes=lambda: 0,

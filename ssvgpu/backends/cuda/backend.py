@@ -121,6 +121,9 @@ class CudaBackend(Backend):
         launch(kernel, blocks, kernel.constant("THREADS"), rows, index, n, scales, out)
         return out
 
+    def eigenvalues(self, matrices: Array) -> Array:
+        return cupy.linalg.eigvalsh(matrices)
+
     def ball_radii(self, squared: Array, smallest: int) -> Array:
         n_sets, n, _ = squared.shape
         out = cupy.empty((n_sets, n - smallest + 1), np.float32)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssvgpu.backends.base import Array, Backend, Result
-from ssvgpu.backends.numpy import balls, rows, search, volumes
+from ssvgpu.backends.numpy import balls, rows, search, threads, volumes
 
 
 class NumpyBackend(Backend):
@@ -27,6 +27,12 @@ class NumpyBackend(Backend):
 
     def to_host(self, array: Array) -> NDArray[Any]:
         return np.asarray(array)
+
+    def eigenvalues(self, matrices: Array) -> Array:
+        out, n = np.empty(matrices.shape[:2]), matrices.shape[1]
+        return threads.fill(
+            out, lambda batch: np.linalg.eigvalsh(matrices[batch]), 2**15 // n**2 + 4
+        )
 
     scan = staticmethod(rows.scan)
     offsets = staticmethod(rows.offsets)

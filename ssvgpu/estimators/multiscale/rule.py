@@ -1,0 +1,50 @@
+"""The steps of the default method, from the checked points to the fields of `Estimate`."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from ssvgpu.estimators.multiscale.copies import without_copies
+from ssvgpu.estimators.multiscale.hull import Hull
+from ssvgpu.estimators.multiscale.ladder import Ladder
+from ssvgpu.estimators.multiscale.readings import Answer, Evidence
+from ssvgpu.neighbors import Search
+from ssvgpu.result import Scale
+
+# Fewer test points with near copies than this are outvoted, and not worth a second search.
+_COPIED = 0.05
+
+
+def decide(
+    search: Search, *, n_queries: int, max_dimension: int, rng: np.random.Generator
+) -> dict[str, Any]:
+    """Measure the data, without their near copies, and read the measurements."""
+    ladder = Ladder.climb(search, n_queries, rng)
+    copies = ladder.near_copies()
+    if copies.share > _COPIED:
+        search = without_copies(search, copies, rng)
+        ladder = Ladder.climb(search, n_queries, rng)
+
+    evidence = Evidence(search, ladder, Hull.of(search.points, rng), rng)
+    answer = evidence.answer()
+    noise = evidence.noise(answer)
+    if answer.dimension > max_dimension:
+        answer = Answer(max_dimension, min(answer.low, max_dimension), answer.high, "undersampled")
+
+    def in_user_units(length: float) -> float:
+        return min(length * search.points.unit, sys.float_info.max)
+
+    return {
+        "dimension": answer.dimension,
+        "interval": (answer.low, answer.high),
+        "verdict": answer.verdict,
+        "lower_bound": answer.verdict == "undersampled",
+        "noise": noise and in_user_units(noise),
+        "scales": tuple(
+            Scale(in_user_units(rung.radius), rung.dimension, rung.k, rung.n_rows)
+            for rung in ladder.rungs
+        ),
+        "near_copies": copies.share if copies.share > _COPIED else 0.0,
+        "n_queries": len(ladder.rungs[0].neighborhoods),
+    }
