@@ -2,8 +2,11 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-# The GPU extra that the driver supports, or nothing on a machine without a GPU.
-GPU ?= $(shell nvidia-smi 2>/dev/null | sed -nE 's/.*CUDA Version: (1[23])\..*/cuda\1/p')
+# The extra that suits the driver and the card (CUDA 13 starts at compute capability 7.5), or
+# nothing on a machine without a GPU.
+DRIVER := $(shell nvidia-smi 2>/dev/null | sed -nE 's/.*CUDA Version: (1[2-9])\..*/\1/p')
+OLD_CARD := $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | awk '$$1 < 7.5')
+GPU ?= $(if $(DRIVER),$(if $(OLD_CARD)$(filter 12,$(DRIVER)),cuda12,cuda13))
 
 .PHONY: demo test test-gpu lint
 

@@ -40,6 +40,13 @@ def cuda_backend(device: int | None = None) -> "CudaBackend":
             f"that CuPy matches its driver: {GPU_INSTALL}. Or pass backend='numpy'."
         ) from error
 
+    capability, oldest = int(cupy.cuda.Device(device).compute_capability), 75
+    if capability < oldest and cupy.cuda.nvrtc.getVersion()[0] >= 13:
+        raise UnavailableError(
+            f"CUDA 13 cannot compile for a GPU of compute capability {capability / 10}. Replace "
+            "the cuda13 extra by pip install \".[cuda12]\", or pass backend='numpy'."
+        )
+
     from ssvgpu.backends.cuda.backend import CudaBackend
 
     return CudaBackend(device)

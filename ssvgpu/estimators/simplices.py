@@ -13,7 +13,7 @@ from scipy.special import gammaln
 from ssvgpu.backends import Array
 from ssvgpu.neighbors import Neighborhoods
 
-MAX_ORDER = 64  # of a simplex that is factorised by itself: larger volumes underflow float32
+MAX_ORDER = 32  # of a simplex that is factorised by itself, in one GPU thread's local memory
 MAX_NEIGHBORS = 100  # of such a simplex's neighbourhood, whose distances must fit shared memory
 N_OMITTED = 3  # points of its neighbourhood that a large simplex leaves out
 

@@ -8,7 +8,7 @@ import numpy as np
 from ssvgpu.estimators.simplices import Simplices
 from ssvgpu.parameters import check_integer, check_max_dimension, check_real
 
-_MAX_SIMPLICES = 10**6
+_MAX_SIMPLICES = 10**5
 
 
 @dataclass(frozen=True)

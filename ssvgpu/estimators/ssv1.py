@@ -27,10 +27,13 @@ class SSV1(DimensionEstimator):
     that in a d-ball of the same radius, and returns the last d before the ratio q collapses. It is
     precise on clean data of high dimension, and overestimates on noisy data.
 
+    Its time grows with the cube of the answer: on a CPU, seconds at 150 and minutes at 700.
+    ``max_dimension`` bounds it.
+
     Parameters
     ----------
     n_neighbors : int, default=12
-        The fewest neighbours, from 4 to 64. Test dimension d takes ``max(d + 3, n_neighbors)``.
+        The fewest neighbours, from 4 to 35. Test dimension d takes ``max(d + 3, n_neighbors)``.
     n_simplices : int, default=1000
         Simplices drawn in each neighbourhood, for each test dimension.
     tolerance : float, default=0.05
@@ -75,7 +78,9 @@ class SSV1(DimensionEstimator):
 
     def _rule(self, rng: np.random.Generator, n_queries: int | None) -> Rule:
         test = VolumeTest.check(self.n_simplices, self.tolerance, self.max_dimension, rng)
-        n_neighbors = check_integer("n_neighbors", self.n_neighbors, N_OMITTED + 1, MAX_ORDER)
+        n_neighbors = check_integer(
+            "n_neighbors", self.n_neighbors, N_OMITTED + 1, MAX_ORDER + N_OMITTED
+        )
         return _FirstCrossing(test, n_neighbors, Sampler(rng, n_queries))
 
 

@@ -32,7 +32,7 @@ class SSV2(DimensionEstimator):
         The sizes of the smaller neighbourhoods, and of the larger ones that the third stage adds.
         At most 100.
     simplex_dimensions : (int, int), default=(5, 10)
-        The largest simplices of the first stage, and of the other two. At most 64, and no more
+        The largest simplices of the first stage, and of the other two. At most 32, and no more
         than the smaller number of neighbours.
     n_simplices : int, default=1000
         Simplices of each order drawn in each neighbourhood.

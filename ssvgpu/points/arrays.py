@@ -28,7 +28,7 @@ def as_matrix(X: Any) -> Array:
     if kind in "OSUT":
         return _from_objects(data, getattr(X, "columns", None))
     if kind == "f" and data.itemsize > 8:
-        return data.astype(np.float64)
+        return _narrow(data)
     if data.dtype != ml_dtypes.bfloat16 and (kind not in "biuf" or data.dtype.isbuiltin == 2):
         raise TypeError(
             f"X has dtype {data.dtype}, which ssvgpu does not read. Convert it to integers or "
@@ -40,7 +40,7 @@ def as_matrix(X: Any) -> Array:
 def _as_array(X: Any) -> Array:
     torch = sys.modules.get("torch")
     is_tensor = torch is not None and isinstance(X, torch.Tensor)
-    if sparse.issparse(X) or hasattr(X, "nnz") or (is_tensor and "sparse" in str(X.layout)):
+    if sparse.issparse(X) or hasattr(type(X), "nnz") or (is_tensor and "sparse" in str(X.layout)):
         raise TypeError(
             "X is sparse, and ssvgpu needs dense data. Pass X.toarray(), or X.to_dense() for a "
             "tensor."
@@ -55,6 +55,8 @@ def _as_array(X: Any) -> Array:
             return cupy.from_dlpack(X)
     if torch is not None and is_tensor and X.dtype == torch.bfloat16:
         return X.view(torch.int16).numpy().view(ml_dtypes.bfloat16)
+    if (pandas := sys.modules.get("pandas")) and isinstance(X, pandas.DataFrame):
+        return _from_frame(X)
     if np.ma.is_masked(X):
         rows = np.flatnonzero(np.ma.getmaskarray(X).reshape(len(X), -1).any(axis=1))
         raise ValueError(
@@ -68,7 +70,34 @@ def _as_array(X: Any) -> Array:
 
 
 def _is_on_gpu(X: Any) -> bool:
-    return not isinstance(X, np.ndarray) and X.__dlpack_device__()[0] in _DLPACK_CUDA
+    try:
+        return not isinstance(X, np.ndarray) and X.__dlpack_device__()[0] in _DLPACK_CUDA
+    except BufferError:  # sharded over several devices, and so gathered on the host
+        return False
+
+
+def _from_frame(frame: Any) -> Array:
+    """A data frame in the narrowest dtype that holds its columns, or else as Python objects."""
+    dtypes = [getattr(dtype, "numpy_dtype", dtype) for dtype in frame.dtypes]
+    kinds = {getattr(dtype, "kind", "O") for dtype in dtypes}
+    if not frame.size or not kinds <= set("biuf"):
+        return frame.to_numpy(object)
+    if frame.isna().any(axis=None):  # to be refused, with the rows
+        return frame.to_numpy(np.float64, na_value=np.nan)
+    if "f" in kinds:  # a column of flags or counts must not widen float32 ones
+        dtypes = [
+            np.int16 if dtype.kind != "f" and abs(column.astype(float)).max() < 2**24 else dtype
+            for dtype, (_, column) in zip(dtypes, frame.items(), strict=True)
+        ]
+    return frame.to_numpy(np.result_type(*dtypes))
+
+
+def _narrow(data: Array) -> Array:
+    """Long doubles as float64, which must be able to hold the largest."""
+    largest, limits = abs(data[np.isfinite(data)]).max(initial=0), np.finfo(np.float64)
+    if largest and not limits.tiny <= largest <= limits.max:
+        raise ValueError(f"X reaches {largest!s}, outside the range of float64. Rescale it.")
+    return data.astype(np.float64)
 
 
 def _ragged(rows: Any) -> ValueError | None:

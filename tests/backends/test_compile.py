@@ -48,4 +48,4 @@ def test_compiles_without_warnings_or_local_memory(name, arch):
 
 
 def test_the_largest_simplex_compiles():
-    assert "warning" not in compile_log("simplex_volumes", [("64",)], "sm_80")
+    assert "warning" not in compile_log("simplex_volumes", [("32",)], "sm_80")

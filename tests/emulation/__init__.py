@@ -1,7 +1,6 @@
 """A GPU made of a C++ compiler and NumPy, on which the real CUDA back end runs unchanged."""
 
 import sys
-import threading
 from contextlib import suppress
 
 from tests.emulation import arrays, fake_cupy, kernels, libraries
@@ -18,7 +17,6 @@ def install(monkeypatch, *, backwards):
         del sys.modules[name]
     monkeypatch.setattr(kernels.settings, "backwards", backwards)
     monkeypatch.setattr(arrays.state, "largest_download", 0)
-    monkeypatch.setattr("ssvgpu.neighbors.engines.faiss._thread", threading.local())
     with suppress(ImportError):
         import faiss
 

@@ -60,6 +60,10 @@ class ndarray:
         state.largest_download = max(state.largest_download, self._host.size)
         return self._host.copy()
 
+    def set(self, host):
+        assert (host.shape, host.dtype, host.flags.c_contiguous) == (self.shape, self.dtype, True)
+        self._host[...] = host
+
     def __array__(self, dtype=None, copy=None):
         raise TypeError("Implicit conversion to a NumPy array is not allowed.")
 

@@ -38,6 +38,7 @@ class Device:
 STREAM = SimpleNamespace(ptr=0x5EA0, synchronize=lambda: None)
 cuda = SimpleNamespace(
     Device=Device,
+    nvrtc=SimpleNamespace(getVersion=lambda: (13, 0)),
     get_current_stream=lambda: STREAM,
     runtime=SimpleNamespace(getDeviceCount=lambda: 2, CUDARuntimeError=RuntimeError),
 )

@@ -201,8 +201,8 @@ def test_parameters_out_of_range(options, error):
     "estimator",
     [
         SSV1(n_neighbors=4),
-        SSV1(n_neighbors=64),
-        SSV2(n_neighbors=(66, 100), simplex_dimensions=(2, 64)),
+        SSV1(n_neighbors=35),
+        SSV2(n_neighbors=(66, 100), simplex_dimensions=(2, 32)),
     ],
 )
 def test_parameters_at_their_limits(backend, estimator):

@@ -7,7 +7,7 @@ import pytest
 from scipy import sparse
 
 from ssvgpu import datasets, estimate
-from ssvgpu.points import Points
+from ssvgpu.points import Points, as_matrix
 from tests.clouds import AWKWARD, SAME_POINTS
 from tests.naive import assert_close
 
@@ -80,6 +80,14 @@ def test_bfloat16_tensors_and_jax_arrays():
     assert estimate(jnp.asarray(X), backend="numpy") == estimate(X)
 
 
+def test_frames_keep_their_precision_and_size():
+    frame = pd.DataFrame(CLEAN.astype(np.float32)).assign(nnz=range(300), flag=True)
+    assert as_matrix(frame).dtype == np.float32
+    assert as_matrix(frame.assign(nnz=2**24 + 1))[0, -2] == 2**24 + 1
+    integers = (CLEAN * 1000).astype(np.int64) + 2**60
+    assert np.array_equal(as_matrix(pd.DataFrame(integers).astype("Int64")), integers)
+
+
 def test_memory_maps(tmp_path):
     np.save(tmp_path / "X.npy", CLEAN)
     assert estimate(np.load(tmp_path / "X.npy", mmap_mode="r")) == estimate(CLEAN)
@@ -147,7 +155,7 @@ def test_zero_rows_under_cosine(backend):
         (CLEAN + 0j, ValueError, "Complex.*X.real"),
         (CLEAN.astype(str), TypeError, "text in 2,400 cell.*row 0"),
         (pd.DataFrame(CLEAN).assign(label="7"), TypeError, "text in 300 cell.*column 'label'"),
-        (pd.DataFrame(CLEAN).astype("Float64").shift(), TypeError, "missing.* 8 cell.*row 0"),
+        (pd.DataFrame(CLEAN).astype("Float64").shift(), ValueError, "NaN.* 1 row.*row 0"),
         (np.ma.masked_greater(np.eye(20)[::-1] * np.arange(20), 17), ValueError, "masked.* 2 row"),
         (np.zeros((20, 2), "datetime64[s]"), TypeError, "dtype datetime64"),
         (sparse.csr_array(CLEAN), TypeError, "sparse.*toarray"),

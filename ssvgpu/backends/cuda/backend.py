@@ -1,5 +1,6 @@
 """The GPU back end: each primitive allocates its result and launches a kernel."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -15,6 +16,9 @@ from ssvgpu.backends.selection import best_rows
 
 _TILE_QUERIES = 2048
 _ZERO_ROW = -1
+_UPLOAD_BYTES = 2**26
+# As CuPy's pool, the driver, the runtime, cuBLAS, cuSOLVER, RMM and FAISS each report it.
+_OUT_OF_MEMORY = re.compile(r"out.of.memory|ALLOC_FAILED|alloc fail", re.IGNORECASE)
 
 
 def _reading(name: str, rows: Rows, *template: str) -> Kernel:
@@ -49,8 +53,9 @@ class CudaBackend(Backend):
         with self.device:
             try:
                 return work()
-            except MemoryError as error:
-                reason = str(error)
+            except (MemoryError, RuntimeError) as error:
+                if not _OUT_OF_MEMORY.search(reason := str(error)):
+                    raise
             # The first error is gone by now, and with its traceback the arrays that it held.
             cupy.get_default_memory_pool().free_all_blocks()
         raise MemoryError(
@@ -59,10 +64,14 @@ class CudaBackend(Backend):
         )
 
     def adopt(self, data: Array) -> Array:
-        if isinstance(data, np.ndarray):
-            data = cupy.asarray(data.astype(data.dtype.newbyteorder("="), copy=False))
-            self._size_batches()
-        return data
+        if not isinstance(data, np.ndarray):
+            return data
+        # `cupy.asarray` would stage the whole array in pinned memory, and keep that for good.
+        out = cupy.empty(data.shape, data.dtype.newbyteorder("="))
+        for piece in batches(len(data), _UPLOAD_BYTES // max(data[:1].nbytes, 1)):
+            out[piece].set(np.ascontiguousarray(data[piece], out.dtype))
+        self._size_batches()
+        return out
 
     def to_host(self, array: Array) -> NDArray[Any]:
         return np.asarray(array.get())

@@ -4,6 +4,8 @@ Sets lie on the fastest axis, so one gather fetches a distance for a whole batch
 every step of a factorisation is one long vector operation.
 """
 
+from math import isqrt
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,20 +20,23 @@ def simplex_volumes(squared: Array, vertices: NDArray[np.int32]) -> Array:
     """See `Backend.simplex_volumes`."""
     n_sets, n, _ = squared.shape
     order, n_simplices = len(vertices) - 1, vertices.shape[1]
-    pairs = vertices[:, None].astype(np.intp) * n + vertices
-    tables = [pairs[..., part].copy() for part in batches(n_simplices, _SIMPLICES)]
+    parts = list(batches(n_simplices, _SIMPLICES))
 
     def means(sets: slice) -> Array:
         halves = np.multiply(squared[sets].reshape(-1, n * n).T, 0.5, order="C")
-        return np.sum([_volume_sums(halves, table) for table in tables], axis=0).T / n_simplices
+        return (
+            np.sum([_volume_sums(halves, vertices[:, part]) for part in parts], axis=0).T
+            / n_simplices
+        )
 
     out = np.empty((n_sets, order), np.float32)
     return threads.fill(out, means, min(2 * _SETS, 10 * _SETS // order))
 
 
-def _volume_sums(halves: Array, pairs: Array) -> Array:
+def _volume_sums(halves: Array, vertices: Array) -> Array:
     """Sum the volumes of all leading faces, by a Cholesky factorisation a column at a time."""
-    order, n_sets = len(pairs) - 1, halves.shape[1]
+    order, n_sets = len(vertices) - 1, halves.shape[1]
+    pairs = vertices[:, None].astype(np.intp) * isqrt(len(halves)) + vertices
     to_apex = halves.take(pairs[0, 1:], axis=0).reshape(order, -1)
     factor = np.empty((order, *to_apex.shape), np.float32)
     heights = np.empty_like(to_apex)
@@ -69,7 +74,9 @@ def large_simplex_volumes(squared: Array, omitted: NDArray[np.int32]) -> Array:
         return log_heights.cumsum(axis=1)[:, smallest - 2 :] + np.log(means).T
 
     out = np.empty((n_sets, len(omitted)))
-    return threads.fill(out, log_means, min(_SETS, 2**20 // n**2))
+    return threads.fill(
+        out, log_means, min(_SETS * _SIMPLICES // omitted.shape[2], _SETS, 2**20 // n**2)
+    )
 
 
 def _heights(squared: Array) -> tuple[Array, Array]:

@@ -12,7 +12,7 @@ from ssvgpu.estimators.multiscale.spectra import STANDARD_ERRORS
 ROUND_SHARE = 0.87
 LEAST_SHARE = 0.55
 # Noise makes the dimension fall faster than this for each doubling, and unequal axes slower.
-_NOISY_SLOPE = -0.07
+NOISY_SLOPE = -0.07
 # At this rise for each doubling, curvature has added as much as the edge has taken away.
 _CURVED_SLOPE = 0.03
 # The interval of an estimate from ratios alone, as factors on its two readings.
@@ -43,7 +43,7 @@ def ratio_estimate(ladder: Ladder) -> tuple[float, float, float]:
     trend, flat = ladder.trend(), ladder.trend(flat=True)
     uncurled = flat.start * math.exp(-max(flat.slope, 0))
     dimensions = np.array([rung.dimension for rung in ladder.rungs])
-    if trend.slope < _NOISY_SLOPE and len(dimensions) > 4:
+    if trend.slope < NOISY_SLOPE and len(dimensions) > 4:
         level = int(abs(np.diff(np.log(dimensions))).argmin())  # past the noise, it levels off
         middle = float(dimensions[level : level + 2].min())
     elif trend.slope > 0:

@@ -19,6 +19,8 @@ _MIN_ROWS, _MAX_ROWS = 512, 2**14
 _MAX_ORDER = 2048
 # Rows this many times farther from the centre than most would drown the rest.
 _OUTLIER = 30
+# Beyond sampling, the median of a flat spectrum exceeds its lower quartile by less than this.
+_FLAT_QUARTILES = 1.15
 
 
 @dataclass(frozen=True)
@@ -118,6 +120,36 @@ class Hull:
         n = len(self.centred) - 1
         share = (self.n_columns - order) * (n - order) / n
         return self.unit * math.sqrt(self.variances[order:].sum() / share)
+
+    def uneven_deviation(self, dimension: int) -> float | None:
+        """The root mean square of noise that differs from column to column, if there is such.
+
+        What the other columns cannot predict of a column is taken for its noise. That is believed
+        if, in units of it, the lower half of the spectrum is flat.
+        """
+        xp, n, half = self.backend.xp, len(self.centred) - 1, self.rank // 2
+        if self.rank < self.n_columns or n < 2 * len(self.vectors) or half < max(dimension, 4):
+            return None
+        loadings = self.vectors[(self.centred != 0).any(axis=0)]
+        variances = xp.asarray(self.variances)
+        noise = 1 / (loadings**2 / variances).sum(axis=1)
+        scaled = loadings * xp.sqrt(variances / noise[:, None])
+        values, vectors = xp.linalg.eigh(scaled @ scaled.T)
+        low, middle = (float(values[i]) for i in (half // 2, half))
+        is_strong = values > 2 * middle
+        is_flat = middle < low * _FLAT_QUARTILES * (1 + math.sqrt(self.rank / n))
+        if not is_flat or int(is_strong.sum()) < dimension:
+            return None
+        # The other columns are noisy too, so they miss a little of each strong component.
+        missed = (vectors**2 * (1 - middle / values) * is_strong).sum(axis=1)
+        return self.unit * math.sqrt(float((noise * (1 - missed)).mean()) * n / (n - self.rank))
+
+    @property
+    def noise_reach(self) -> float:
+        """The most that noise can add to a distance: it cannot exceed the median variance."""
+        if not self.has_room_for_noise:
+            return 0
+        return self.unit * math.sqrt(2 * self.rank * np.median(self.variances))
 
     def whitened_noise(self, order: int) -> float:
         """The distance that such noise alone puts between two rows of `whitened`."""

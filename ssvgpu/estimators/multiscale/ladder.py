@@ -44,13 +44,14 @@ class Rung:
     def _ends(self) -> Floats:
         found = self.neighborhoods
         ends = found.distances[:, found.backend.xp.asarray(np.array([self.k // INNER, self.k]))]
-        return found.backend.to_host(ends.clip(min=np.finfo(float).tiny))
+        ends = ends.clip(min=np.finfo(float).tiny)
+        return found.backend.to_host(ends)
 
     @cached_property
     def log_ratios(self) -> Floats:
         """Each test point's log ratio of distances, held to thrice the usual one at most."""
         ratios = np.diff(np.log(self._ends))[:, 0]
-        return np.minimum(ratios, 3 * np.quantile(ratios, 0.9))
+        return np.asarray(np.minimum(ratios, 3 * np.quantile(ratios, 0.9)))
 
     @property
     def radius(self) -> float:

@@ -8,14 +8,15 @@ import numpy as np
 
 from ssvgpu.estimators.multiscale.growth import (
     LEAST_SHARE,
+    NOISY_SLOPE,
     ROUND_SHARE,
     fills,
     least_share,
     ratio_estimate,
 )
 from ssvgpu.estimators.multiscale.hull import Hull
-from ssvgpu.estimators.multiscale.ladder import Ladder, Rung
-from ssvgpu.estimators.multiscale.spectra import STRONG, n_orders
+from ssvgpu.estimators.multiscale.ladder import Ladder
+from ssvgpu.estimators.multiscale.spectra import STRONG, Gaps, n_orders
 from ssvgpu.neighbors import Search
 from ssvgpu.points import Points, TooFewRowsError
 from ssvgpu.result import Verdict
@@ -39,13 +40,6 @@ class Answer(NamedTuple):
     low: int
     high: int
     verdict: Verdict = "resolved"
-
-
-class _Collapse(NamedTuple):
-    order: int
-    rung: Rung
-    is_plausible: bool
-    """Whether distance ratios at that scale are low enough to agree with it."""
 
 
 @dataclass
@@ -76,18 +70,23 @@ class Evidence:
             return None
         # Noise follows the signal directly, or else makes up most of the spectrum.
         orders = range(answer.dimension, max(answer.high, hull.rank // 2) + 1)
-        uneven = None if hull.spans_rows else hull.noise_order()
-        order = next(filter(hull.is_white, orders), uneven)
-        if order is None or order not in orders or not self._is_noise(order, answer.high):
+        white = next(filter(hull.is_white, orders), None)
+        if white and self._is_noise(white, answer.high):
+            return hull.deviation(white)
+        if hull.spans_rows:
             return None
-        return hull.deviation(order)
+        if uneven := hull.uneven_deviation(answer.dimension):
+            return uneven
+        order = hull.noise_order()
+        is_noise = order is not None and order <= answer.high and self._is_noise(order, order)
+        return hull.deviation(order) if order and is_noise else None
 
     def _curved(self) -> Answer | None:
         """A collapse that is sharper nearby than overall: the tangent space turns."""
-        for order, rung, is_plausible in self._collapses:
-            gaps, is_strong = rung.gaps, order in rung.gaps.strong
+        for order, gaps in self._collapses:
+            is_strong = order in gaps.strong
             gap = gaps.excess(order) if is_strong else gaps.mean[order]
-            if gap > self.hull.gap(order) + 0.1 and (is_plausible or is_strong):
+            if gap > self.hull.gap(order) + 0.1 and (is_strong or order > self._least_order):
                 shoulder = _SHOULDER if is_strong else _CURVED_SHOULDER
                 return _at_collapse(order, self.ladder, self._by_ratios, shoulder)
         return None
@@ -112,15 +111,14 @@ class Evidence:
         """A collapse that is as sharp overall, at an order that distance ratios bear out."""
         hull, ladder = self.hull, self.ladder
         for order in self._rivals(hull.rank):
-            is_nearby = any(order == collapse.order for collapse in self._collapses)
-            if is_nearby:
+            if any(order == nearby for nearby, _ in self._collapses):
                 holds = hull.gap(order) > 2 * hull.gap(order + 1)
             else:  # it must be plain, or of an order too high for the fine rungs
                 is_excused = hull.gap(order) > STRONG or order > n_orders(32)
-                holds = is_excused and fills(ladder, order, LEAST_SHARE)
-            # What follows the collapse must not count at fine scales, unless it is noise.
-            if holds and (order > _NEAR * ladder.fine_dimension or self._is_noise(order, order)):
-                return _at_collapse(order, ladder, self._by_ratios)
+                holds = is_excused and fills(self._clear, order, LEAST_SHARE)
+            if holds:
+                answer = _at_collapse(order, ladder, self._by_ratios)
+                return answer._replace(high=max(order, round(self._clear.rungs[0].flat_dimension)))
         return None
 
     def _full(self) -> Answer | None:
@@ -147,12 +145,23 @@ class Evidence:
         return ratio_estimate(self.ladder)[1]
 
     @cached_property
-    def _collapses(self) -> list[_Collapse]:
+    def _clear(self) -> Ladder:
+        """The rungs that noise does not inflate."""
+        is_noisy = self.ladder.trend().slope < NOISY_SLOPE
+        return self.ladder.coarser_than(2 * self.hull.noise_reach) if is_noisy else self.ladder
+
+    @property
+    def _least_order(self) -> float:
+        """The order below which a collapse leaves out directions that count, and are not noise."""
+        return _NEAR * self._clear.rungs[0].flat_dimension
+
+    @cached_property
+    def _collapses(self) -> list[tuple[int, Gaps]]:
         """Orders at which local volumes collapse, finest rung first.
 
         A collapse must be strong, or else significant and seen again on the next or previous rung.
         """
-        ladder, rungs, found = self.ladder, self.ladder.rungs, []
+        rungs, found = self.ladder.rungs, []
         for i, rung in enumerate(rungs):
             if i > 1 and not rung.is_local:
                 break
@@ -160,10 +169,14 @@ class Evidence:
             for order in sorted(strong | (rung.gaps.peaks() if rung.is_local else set())):
                 beside = (other.gaps for other in rungs[max(i - 1, 0) : i + 2] if other is not rung)
                 lasts = order in strong or any(order in g.peaks(0) | g.strong for g in beside)
-                least = LEAST_SHARE if order in strong else least_share(ladder, order)
-                if lasts and order != self.hull.rank and fills(ladder, order, least):
-                    ratios = min(other.dimension for other in rungs[i : i + 3])
-                    found.append(_Collapse(order, rung, order > LEAST_SHARE * ratios))
+                if not lasts or order == self.hull.rank:
+                    continue
+                if order in strong:
+                    is_filled = fills(self.ladder, order, LEAST_SHARE)
+                else:
+                    is_filled = fills(self._clear, order, least_share(self.ladder, order))
+                if is_filled:
+                    found.append((order, rung.gaps))
         return found
 
     def _uses(self, order: int) -> bool:
@@ -172,8 +185,8 @@ class Evidence:
 
     def _rivals(self, order: int) -> list[int]:
         """Collapses, nearby or overall, below an order but high enough to be the dimension."""
-        nearby = [collapse.order for collapse in self._collapses if collapse.is_plausible]
-        return sorted(p for p in {*nearby, *self.hull.kinks} if _NEAR * self._by_ratios < p < order)
+        orders = {*self.hull.kinks, *(nearby for nearby, _ in self._collapses)}
+        return sorted(p for p in orders if self._least_order < p < order)
 
     def _filled(self, order: int, beyond: float = 0) -> Answer | None:
         """The answer if the data fill that many leading components, at radii beyond a given one."""

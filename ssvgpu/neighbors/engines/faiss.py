@@ -1,6 +1,6 @@
 """Search by FAISS: ``bfKnn`` on the device, without copies, and ``knn`` on the host."""
 
-import threading
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,6 @@ _MAX_GPU_K = 2048
 _MIN_COMPUTE_CAPABILITY = 70
 # Its tiles of distances take up to 1 GiB, and it cannot be asked to use less.
 _SCRATCH_BYTES = 2**30 + 2**28
-
-# Resources are slow to make and not thread-safe, so each thread keeps its own.
-_thread = threading.local()
 
 
 class FaissEngine(Engine):
@@ -40,11 +37,16 @@ class FaissEngine(Engine):
             )
         elif int(device.compute_capability) < _MIN_COMPUTE_CAPABILITY:
             problem = "FAISS needs a GPU of compute capability 7.0 or later"
-        elif device.mem_info[0] < 2 * _SCRATCH_BYTES:
+        elif not self._has_room(device):
             problem = f"FAISS needs {2 * _SCRATCH_BYTES / 2**30} GiB of free device memory"
         else:
             return
         raise UnavailableError(f"knn='faiss' cannot run: {problem}. knn='builtin' can.")
+
+    def _has_room(self, device: Any) -> bool:
+        if device.mem_info[0] < 2 * _SCRATCH_BYTES:  # FAISS cannot use what CuPy has cached
+            self.backend.xp.get_default_memory_pool().free_all_blocks()
+        return bool(device.mem_info[0] >= 2 * _SCRATCH_BYTES)
 
     def accepts(self, k: int) -> bool:
         return not self._on_gpu or k <= _MAX_GPU_K
@@ -71,22 +73,16 @@ class FaissEngine(Engine):
         params.device = block.device.id
         params.use_cuvs = False
 
-        resources = self._resources()
+        # FAISS's own stream would race with CuPy's.
         stream = faiss.cast_integer_to_cudastream_t(xp.cuda.get_current_stream().ptr)
-        try:
-            resources.setDefaultStream(params.device, stream)  # its own would race with ours
-            faiss.bfKnn(resources, params)
-            resources.revertDefaultStream(params.device)  # ours may be gone by the next call
-        except RuntimeError as error:
-            del _thread.resources
-            if "alloc" in str(error).lower():
-                raise MemoryError(f"in FAISS: {error}") from None
-            raise
+        self._resources.setDefaultStream(params.device, stream)
+        faiss.bfKnn(self._resources, params)
         return squared, found
 
+    @cached_property
     def _resources(self) -> Any:
-        if not hasattr(_thread, "resources"):
-            _thread.resources = self._faiss.StandardGpuResources()
-            _thread.resources.setTempMemory(_SCRATCH_BYTES)
-            _thread.resources.setPinnedMemory(0)  # nothing comes from the host
-        return _thread.resources
+        """FAISS's scratch memory, which goes back to the driver with the engine."""
+        resources = self._faiss.StandardGpuResources()
+        resources.setTempMemory(_SCRATCH_BYTES)
+        resources.setPinnedMemory(0)  # nothing comes from the host
+        return resources

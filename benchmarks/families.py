@@ -1,7 +1,7 @@
-"""Families that played no part in designing or tuning the default method.
+"""Curved, heavy-tailed and image-like families of known dimension.
 
-They were written before the rule, and first run after its constants were fixed. Whoever changes
-the rule in the light of them should set aside new ones.
+Those in `SEEN` informed the default method's rule. Those in `SET_ASIDE` played no part in it:
+whoever changes the rule in the light of them should move them to `SEEN`, and write new ones.
 """
 
 from collections.abc import Callable, Iterator
@@ -65,7 +65,62 @@ def outlines(rng: Rng, m: int) -> np.ndarray:
     return np.tanh((radius - np.hypot(x, y)) / 0.1)
 
 
-FAMILIES: dict[Callable[[Rng, int], np.ndarray], tuple[int, ...]] = {
+def frames(rng: Rng, m: int) -> np.ndarray:
+    """Curved: pairs of orthonormal vectors, and the plane that they span."""
+    pair = np.linalg.qr(rng.standard_normal((N_POINTS, (m + 3) // 2, 2)))[0]
+    return np.concatenate([pair, pair @ pair.mT], axis=2).reshape(N_POINTS, -1)
+
+
+def beacon_signals(rng: Rng, m: int) -> np.ndarray:
+    """Curved: the strengths of 90 beacons, at a position in a cube."""
+    apart = rng.random((N_POINTS, 1, m)) - rng.random((90, m))
+    return 1 / (0.3 + (apart**2).sum(axis=2) * 6 / m)
+
+
+def class_probabilities(rng: Rng, m: int) -> np.ndarray:
+    """Curved: the square roots of a softmax over 120 classes."""
+    scores = np.exp(rng.standard_normal((N_POINTS, m)) @ rng.normal(0, 1.5 / np.sqrt(m), (m, 120)))
+    return np.sqrt(scores / scores.sum(axis=1, keepdims=True))
+
+
+def compressed_student(rng: Rng, m: int) -> np.ndarray:
+    """Heavy-tailed: independent Student latents with 2.5 degrees of freedom, through arsinh."""
+    return np.arcsinh(rng.standard_t(2.5, (N_POINTS, m)) @ rng.normal(0, m**-0.5, (m, 70)))
+
+
+def gated_laplace(rng: Rng, m: int) -> np.ndarray:
+    """Heavy-tailed: Laplace latents through a gated linear layer."""
+    value, gate = rng.laplace(size=(N_POINTS, m)) @ rng.normal(0, m**-0.5, (2, m, 110))
+    return value / (1 + np.exp(-gate))
+
+
+def warped_textures(rng: Rng, m: int) -> np.ndarray:
+    """Image-like: one smooth texture, displaced by a mixture of m polynomial fields."""
+    y, x = np.mgrid[-1 : 1 : SIDE * 1j, -1 : 1 : SIDE * 1j].reshape(2, -1)
+    terms = np.array([x**0, x, y, x * y, x**2 - y**2])[: m // 2]
+    moved = np.array([x, y])[:, None] + rng.uniform(-0.3, 0.3, (2, N_POINTS, m // 2)) @ terms
+    waves = zip(rng.normal(0, 3, (12, 2)), rng.uniform(0, 2 * np.pi, 12), strict=True)
+    return np.sum([np.cos(np.tensordot(wave, moved, 1) + phase) for wave, phase in waves], axis=0)
+
+
+def bar_charts(rng: Rng, m: int) -> np.ndarray:
+    """Image-like: m soft-edged bars of random heights."""
+    heights = rng.uniform(0.15, 0.85, (N_POINTS, m))[:, np.arange(SIDE) * m // SIDE, None]
+    return np.tanh((heights - np.linspace(0, 1, SIDE)) / 0.12).reshape(N_POINTS, -1)
+
+
+Families = dict[Callable[[Rng, int], np.ndarray], tuple[int, ...]]
+
+SET_ASIDE: Families = {
+    frames: (3, 7, 13),
+    beacon_signals: (3, 8, 15),
+    class_probabilities: (2, 6, 14),
+    compressed_student: (3, 9, 17),
+    gated_laplace: (4, 8, 16),
+    warped_textures: (2, 6, 10),
+    bar_charts: (2, 5, 10),
+}
+SEEN: Families = {
     projectors: (3, 6, 12),
     matrix_exponentials: (3, 8, 16),
     robot_arms: (3, 6, 10),
@@ -76,14 +131,14 @@ FAMILIES: dict[Callable[[Rng, int], np.ndarray], tuple[int, ...]] = {
 }
 
 
-def cases() -> Iterator[tuple[str, np.ndarray, int, float]]:
+def cases(families: Families, seed: int) -> Iterator[tuple[str, np.ndarray, int, float]]:
     """Name, points, dimension and noise: each set clean, then with noise unequal among columns.
 
     The noise has 5% of the data's deviation, and its level varies fivefold.
     """
-    for family, dimensions in FAMILIES.items():
+    for family, dimensions in families.items():
         for m in dimensions:
-            rng = np.random.default_rng(m)
+            rng = np.random.default_rng([seed, m])
             X = family(rng, m)
             yield f"{family.__name__} {m}", X, m, 0.0
             levels = rng.uniform(1, 5, X.shape[1])
