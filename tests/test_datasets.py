@@ -41,7 +41,43 @@ def test_the_device_does_not_change_the_values(cuda):
     assert_close(cuda.to_host(datasets.ball(20, 2, device="cuda").X), datasets.ball(20, 2).X)
 
 
+class Nudged(np.random.Generator):
+    """Draws 50 latents that are tiny steps from one, so that their images span a tangent space."""
+
+    def __getattribute__(self, name):
+        draw, normal = super().__getattribute__(name), super().standard_normal
+
+        def nudged(*args, **options):
+            values = draw(*args, **options)
+            if 50 not in values.shape:  # weights
+                return values
+            return values.take([0], values.shape.index(50)) * (1 + 1e-9 * normal(values.shape))
+
+        return draw if name == "bit_generator" or name.startswith("_") else nudged
+
+
+FIXED = "sinusoid coil spring harmonic_curve helicoid swiss_roll s_curve moebius pinched"
+FREE = "linked_discs beta_curves warped_cube lifted_paraboloid random_network fourier_features"
+
+
+@pytest.mark.parametrize("name", [*FIXED.split(), "parallelepiped", *FREE.split()])
+def test_manifolds_have_the_dimension_that_they_claim(name):
+    asked = 3 if name in FREE.split() else None
+    X, dimension = getattr(datasets, name)(50, asked, random_state=Nudged(np.random.PCG64(0)))
+    assert np.linalg.matrix_rank(X - X[0], tol=1e-13 * abs(X).max()) == dimension
+
+
+def test_suites():
+    suite = datasets.standard_manifolds(100)
+    assert len(suite) == 24
+    assert (suite["M8"].X.shape, suite["M8"].dimension) == ((100, 72), 12)
+    wide = datasets.curved_manifolds(50, ambient=80, noise=0.1)
+    assert [X.shape for X, _ in wide.values()] == [(50, 80)] * 10
+
+
 def test_refusals():
+    with pytest.raises(ValueError, match="dimension must be an integer from 2 to 2"):
+        datasets.swiss_roll(10, 3)
     with pytest.raises(ValueError, match="ambient must be an integer of at least 4"):
         datasets.sphere(10, 3, ambient=3)
     with pytest.raises(ValueError, match="spans 7 steps"):

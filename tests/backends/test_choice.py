@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -56,6 +57,21 @@ def test_without_a_driver(emulated, monkeypatch):
         estimate(DISC, backend="cuda")
 
 
+def test_a_card_too_old_for_the_compiler(emulated, monkeypatch):
+    monkeypatch.setattr(fake_cupy.Device, "compute_capability", "70")
+    assert choose_backend("auto", LARGE).name == "numpy"
+    with pytest.raises(UnavailableError, match=r"capability 7\.0.*cuda12"):
+        estimate(DISC, backend="cuda")
+
+
+@pytest.mark.parametrize("reason", ["CUDA_ERROR_OUT_OF_MEMORY", "CUBLAS_STATUS_ALLOC_FAILED"])
+def test_other_libraries_running_out_of_memory(emulated, reason):
+    with pytest.raises(MemoryError, match=f"GPU 0 ran out of memory.*{reason}"):
+        emulated.run(Mock(side_effect=RuntimeError(reason)))
+    with pytest.raises(RuntimeError, match="illegal"):
+        emulated.run(Mock(side_effect=RuntimeError("illegal address")))
+
+
 def test_work_happens_on_the_arrays_own_device(emulated):
     with emulated.xp.cuda.Device(1):
         X = emulated.adopt(DISC)
@@ -99,7 +115,7 @@ def test_running_out_of_real_device_memory(cuda):
     pool.set_limit(size=pool.total_bytes() + 4096)
     try:
         with pytest.raises(MemoryError, match="ran out of memory"):
-            estimate(X, n_simplices=10**6)
+            estimate(X, "ssv2", n_simplices=10**5)
     finally:
         pool.set_limit(size=0)
     assert estimate(X).dimension == 2

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import pytest
 from scipy.stats import ortho_group
 from sklearn.utils.estimator_checks import check_estimator
 
-from ssvgpu import SSV1, SSV2, datasets, estimate
+from ssvgpu import SSV1, SSV2, MultiscaleSSV, datasets, estimate
 from tests import naive
 from tests.naive import assert_close
 
@@ -147,12 +148,13 @@ def test_full_dimension_is_no_lower_bound(method, dimension):
     assert (result.dimension, result.lower_bound) == (dimension, False)
 
 
-def test_seeds():
-    X = datasets.ball(1000, 3, ambient=5).X
-    assert estimate(X) == estimate(X) == estimate(X, "ssv2") == SSV2().fit(X).estimate_
-    assert estimate(X) == estimate(X, random_state=np.random.default_rng(0))
+@pytest.mark.parametrize("estimator", [MultiscaleSSV, SSV1, SSV2])
+def test_seeds(estimator):
+    run = partial(estimate, datasets.ball(2000, 3, ambient=5).X, estimator.method)
+    assert run() == run() == estimator().fit(run.args[0]).estimate_
+    assert run() == run(random_state=np.random.default_rng(0))
     for seed in (1, None, np.random.RandomState(0)):
-        assert estimate(X, random_state=seed).q != estimate(X).q
+        assert run(random_state=seed) != run()
 
 
 def test_the_result_is_frozen_and_plain():
@@ -211,7 +213,7 @@ def test_parameters_at_their_limits(backend, estimator):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-@pytest.mark.parametrize("estimator", [SSV1(), SSV2()])
+@pytest.mark.parametrize("estimator", [MultiscaleSSV(), SSV1(), SSV2()])
 def test_scikit_learn_conventions(estimator):
     check_estimator(estimator)
     frame = pd.DataFrame(datasets.ball(50, 2).X, columns=["a", "b"])

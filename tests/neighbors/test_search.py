@@ -9,7 +9,7 @@ import pytest
 
 from ssvgpu import UnavailableError, datasets, estimate
 from ssvgpu.backends import NumpyBackend
-from ssvgpu.neighbors import Search, choose_engine
+from ssvgpu.neighbors import Request, Search, choose_engine
 from ssvgpu.neighbors.engines import BuiltinEngine
 from ssvgpu.points import Points
 from tests import emulation, naive
@@ -79,6 +79,22 @@ def test_ties_fall_the_same_way_on_every_engine_and_at_every_scale(engine, X):
     assert np.array_equal(index, search(BuiltinEngine(NumpyBackend()), X * 0.1, queries, 15)[0])
 
 
+@pytest.mark.parametrize("name", ["float32", "float64 clusters"])
+def test_requests_on_subsamples_share_a_pass(engine, name):
+    X, backend = AWKWARD[name](BALL), engine.backend
+    backend.batch_bytes = 100 * 9 * 4
+    pools = [np.arange(600), np.arange(0, 600, 3), np.arange(500, 560), np.arange(8)]
+    requests = [Request(backend.xp.arange(3), 7, pool) for pool in pools]
+    found = Search(Points.check(X, backend, "euclidean"), engine).serve(requests)
+    exact = naive.distances(X, range(3)) + np.diag([np.inf] * 600)[:3]
+    for pool, neighborhoods in zip(pools, found, strict=True):
+        index = backend.to_host(neighborhoods.index)[:, 1:]
+        assert np.isin(index, pool).all()
+        assert_close(
+            np.take_along_axis(exact, index, 1), np.sort(exact[:, pool])[:, :7], rtol=1e-10
+        )
+
+
 def test_cosine(engine):
     X = (BALL * np.random.default_rng(0).lognormal(0, 5, (600, 1))).astype(np.float32)
     units = X / np.linalg.norm(X.astype(float), axis=1, keepdims=True)
@@ -118,7 +134,7 @@ def test_faiss_searches_a_device_array_in_place(monkeypatch):
     if addresses is None:
         pytest.skip("faiss-gpu is not installed")
     X = fake_cupy.asarray(BALL.astype(np.float32))
-    assert estimate(X, n_queries=20).knn == "faiss"
+    assert estimate(X, "ssv2", n_queries=20).knn == "faiss"
     assert addresses == [X.data.ptr]
 
 

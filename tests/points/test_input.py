@@ -1,5 +1,7 @@
 """Every input is read rightly or refused with its cause."""
 
+import json
+
 import ml_dtypes
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ from tests.clouds import AWKWARD, SAME_POINTS
 from tests.naive import assert_close
 
 CLEAN = datasets.ball(300, 4, ambient=8).X
+every_method = pytest.mark.parametrize("method", ["multiscale", "ssv1", "ssv2"])
 CONTAINERS = {
     "list": lambda X: X.tolist(),
     "list of rows": list,
@@ -29,7 +32,7 @@ CONTAINERS = {
 def test_awkward_arrays_get_the_clean_answer(engine, name):
     X = AWKWARD[name](CLEAN)
     before = X.copy()
-    options = {"n_queries": 24, "n_simplices": 100, "tolerance": 0.3}  # few, for the emulator
+    options = {"method": "ssv2", "n_queries": 24, "n_simplices": 100, "tolerance": 0.3}
     result = estimate(X, backend=engine.backend.name, knn=engine.name, **options)
     assert result.dimension == 4
     assert X.tobytes() == before.tobytes()
@@ -38,30 +41,30 @@ def test_awkward_arrays_get_the_clean_answer(engine, name):
         assert_close(result.q, estimate(CLEAN, **options).q, atol=2e-3)
 
 
-@pytest.mark.parametrize("method", ["ssv1", "ssv2"])
+@every_method
 @pytest.mark.parametrize("name", AWKWARD)
 def test_awkward_arrays_of_high_dimension(method, name):
     X = datasets.ball(3000, 14, ambient=20).X
     assert estimate(AWKWARD[name](X), method).dimension == estimate(X, method).dimension == 14
 
 
-@pytest.mark.parametrize("method", ["ssv1", "ssv2"])
+@every_method
 @pytest.mark.parametrize("distance", [1e3, 1e8, 1e300])
 def test_an_outlier_inside_the_neighbourhoods(backend, method, distance):
     X = np.vstack([datasets.ball(24, 10, ambient=30).X, np.full((1, 30), distance)])
     result = estimate(X, method, backend=backend.name)
-    assert np.isfinite(result.q + result.q_wide).all()
+    assert json.dumps(result.to_dict(), allow_nan=False)
     assert result.dimension == 10
 
 
-@pytest.mark.parametrize("method", ["ssv1", "ssv2"])
+@every_method
 def test_constant_columns_do_not_raise_a_full_dimension(method):
     X = datasets.ball(2000, 30).X
     assert estimate(np.hstack([X, np.ones((2000, 20))]), method).dimension == 30
     assert estimate(X, method).dimension == 30
 
 
-@pytest.mark.parametrize("method", ["ssv1", "ssv2"])
+@every_method
 @pytest.mark.parametrize(("side", "dimension"), [(500, 1), (40, 2), (12, 3), (8, 4)])
 def test_grids(method, side, dimension):
     grid = np.indices([side] * dimension).reshape(dimension, -1).T
@@ -70,7 +73,7 @@ def test_grids(method, side, dimension):
 
 @pytest.mark.parametrize("name", CONTAINERS)
 def test_containers(name):
-    assert_close(estimate(CONTAINERS[name](CLEAN)).q, estimate(CLEAN).q, atol=1e-3)
+    assert_close(estimate(CONTAINERS[name](CLEAN), "ssv2").q, estimate(CLEAN, "ssv2").q, atol=1e-3)
 
 
 def test_bfloat16_tensors_and_jax_arrays():
@@ -118,9 +121,9 @@ def test_scaled_copies_are_repeats_under_cosine(backend, dtype):
 @pytest.mark.parametrize("scale", [1e-310, 1, 1e308])
 def test_cosine_is_euclidean_on_unit_rows(scale):
     units = CLEAN / np.linalg.norm(CLEAN, axis=1, keepdims=True)
-    result = estimate(CLEAN * scale, metric="cosine")
+    result = estimate(CLEAN * scale, "ssv2", metric="cosine")
     assert result.dimension == 3
-    assert_close(result.q, estimate(units).q, atol=1e-3)
+    assert_close(result.q, estimate(units, "ssv2").q, atol=1e-3)
 
 
 @pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16, np.float32, np.float64])

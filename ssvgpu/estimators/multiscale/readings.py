@@ -1,5 +1,6 @@
 """The ways in which data can show a dimension, tried from the most telling to the least."""
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -27,6 +28,8 @@ from ssvgpu.result import Verdict
 _SHOULDER, _CURVED_SHOULDER = 0.45, 0.3
 # Curvature leaves the true dimension at least this share of the one by distance ratios.
 _NEAR = 0.8
+# Axes 300 times shorter than the rest are rounding, as in a column with a large offset.
+_NEGLIGIBLE = 2 * math.log(300)
 # From this dimension on, nearly all of a body lies at its surface, which has one fewer.
 _ALL_SURFACE = 10
 # The whitened subsample's size, and its test points.
@@ -92,8 +95,12 @@ class Evidence:
         return None
 
     def _flat(self) -> Answer | None:
-        """The data lie in a subspace exactly, and fill it."""
-        return None if self.hull.has_room_for_noise else self._filled(self.hull.rank)
+        """The data lie in a subspace, exactly or but for rounding, and fill it."""
+        hull = self.hull
+        exact = [order for order in self._rivals(hull.rank) if hull.gap(order) > _NEGLIGIBLE]
+        if not exact and hull.has_room_for_noise:
+            return None
+        return self._filled(min(exact, default=hull.rank))
 
     def _flat_with_noise(self) -> Answer | None:
         """The data fill their leading components, and the others have no structure."""

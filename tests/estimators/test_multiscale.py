@@ -1,0 +1,199 @@
+"""The default method, from end to end."""
+
+import json
+
+import numpy as np
+import pytest
+from scipy.stats import ortho_group
+
+from ssvgpu import datasets, estimate
+from tests.clouds import AWKWARD, SAME_POINTS
+from tests.naive import assert_close
+
+
+def normal(*shape):
+    return np.random.default_rng(0).standard_normal(shape)
+
+
+def dimensions(result):
+    return [scale.dimension for scale in result.scales]
+
+
+RESOLVED = {
+    "line": lambda: datasets.cube(500, 1, ambient=5),
+    "simplex": lambda: datasets.simplex(5000, 30, ambient=50),
+    "unequal axes": lambda: datasets.rectangle(5000, 20, ambient=40),
+    "sphere": lambda: datasets.sphere(5000, 16, ambient=30),
+    "paraboloid": lambda: datasets.paraboloid(5000, 20, ambient=40),
+    "swiss roll": lambda: datasets.swiss_roll(2500),
+    "coil": lambda: datasets.coil(2500),
+    "network": lambda: datasets.random_network(4000, 20),
+    "Fourier features": lambda: datasets.fourier_features(4000, 10),
+    "full": lambda: datasets.gaussian(2500, 20),
+    "hundreds": lambda: datasets.gaussian(2000, 250, ambient=400),
+    "fewer rows than columns": lambda: datasets.ball(100, 12, ambient=2000),
+}
+
+
+@pytest.mark.parametrize("name", RESOLVED)
+def test_clean_data_are_resolved(name):
+    X, truth = RESOLVED[name]()
+    result = estimate(X)
+    assert (result.dimension, result.verdict, result.noise) == (truth, "resolved", None)
+    assert truth - 1 <= result.interval[0] <= truth == result.interval[1]
+    assert f"dimension of {truth} (90%" in result.advice
+
+
+@pytest.mark.parametrize(
+    ("shape", "m", "ambient", "noise"),
+    [
+        ("ball", 2, 100, 0.01),
+        ("simplex", 4, 6, 0.05),
+        ("simplex", 20, 100, 0.05),
+        ("sphere", 3, 50, 0.03),
+        ("fourier_features", 2, 256, 0.05),
+    ],
+)
+def test_noise_is_seen_through_and_measured(shape, m, ambient, noise):
+    result = estimate(getattr(datasets, shape)(10_000, m, ambient=ambient, noise=noise).X)
+    assert (result.dimension, result.verdict) == (m, "resolved")
+    assert_close(result.noise, noise, rtol=0.1)
+
+
+def test_noise_that_differs_among_columns():
+    levels = np.linspace(0.004, 0.02, 60)
+    result = estimate(datasets.sphere(4000, 3, ambient=60).X + levels * normal(4000, 60))
+    assert result.dimension == 3
+    assert_close(result.noise, np.sqrt(np.mean(levels**2)), rtol=0.1)
+
+
+@pytest.mark.parametrize("m", [6, 12])
+def test_the_hull_of_a_curled_manifold_is_not_its_dimension(m):
+    result = estimate(datasets.linked_discs(2500, m, ambient=6 * m).X)
+    assert result.verdict == "scale-dependent"
+    assert result.interval[0] <= m <= result.interval[1]
+    assert abs(result.dimension - m) <= m / 4
+
+
+def arm(joints):
+    angles = np.random.default_rng(0).uniform(-1.2, 1.2, (4000, joints)).cumsum(axis=1)
+    return np.exp(1j * angles).cumsum(axis=1).view(float)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: normal(4000, 200) / np.arange(1, 201) ** 0.7,
+        lambda: np.vstack([datasets.ball(1500, m, ambient=9, random_state=m).X for m in (1, 2, 5)]),
+        lambda: arm(10),
+    ],
+    ids=["power law", "mixture", "chain of ever shorter levers"],
+)
+def test_data_without_a_single_dimension(make):
+    result = estimate(make())
+    assert (result.verdict, result.noise, result.lower_bound) == ("scale-dependent", None, False)
+    assert "no single dimension" in result.advice
+
+
+def test_a_few_blobs_are_not_a_flat_with_noise():
+    result = estimate(normal(5000, 50) + 10 * normal(5, 50)[np.arange(5000) % 5])
+    assert result.dimension == 50
+
+
+@pytest.mark.parametrize(
+    "X", [normal(100, 1000), normal(500, 768), normal(10, 50), np.eye(200)], ids=np.shape
+)
+def test_undersampled_data_give_a_lower_bound(X):
+    result = estimate(X)
+    assert (result.verdict, result.lower_bound) == ("undersampled", True)
+    assert len(X) / 2 <= result.dimension == result.interval[0] < len(X)
+    assert result.interval[1] == X.shape[1]
+    assert "at least" in result.advice
+
+
+def test_max_dimension():
+    X = datasets.ball(1000, 8, ambient=12).X
+    assert [estimate(X, max_dimension=n).lower_bound for n in (7, 8)] == [True, False]
+    assert estimate(X, max_dimension=3).dimension == 3
+
+
+@pytest.mark.parametrize(("copies", "jitter"), [(2, 1e-9), (5, 3e-3), (20, 1e-3)])
+@pytest.mark.parametrize(("shape", "m"), [("ball", 8), ("random_network", 10), ("sphere", 2)])
+def test_near_copies_fake_nothing(shape, m, copies, jitter):
+    X = np.repeat(getattr(datasets, shape)(1000, m, ambient=200).X, copies, axis=0)
+    result = estimate(X + jitter * X.std() * normal(*X.shape))
+    assert result.dimension == m
+    assert result.near_copies > 0.5
+
+
+@pytest.mark.parametrize("n_copied", [1, 20, 300])
+def test_near_copies_of_some_rows(n_copied):
+    X = normal(1500, 100) / np.arange(1, 101) ** 0.7
+    result = estimate(np.vstack([X, *[X[:n_copied] * (1 + i * 1e-9) for i in (1, 2, 3)]]))
+    assert_close(result.dimension, estimate(X).dimension, rtol=0.1)
+
+
+def test_rounded_copies_under_cosine():
+    X = datasets.ball(3000, 5, ambient=20).X + 1
+    assert estimate(np.vstack([X, 3 * X]).astype(np.float16), metric="cosine").dimension == 5
+
+
+def test_scales_of_a_ball():
+    result = estimate(datasets.ball(10_000, 5, ambient=9).X * 7)
+    assert_close(dimensions(result), [5] * len(result.scales), rtol=0.05)
+    radii = [scale.radius for scale in result.scales]
+    assert radii == sorted(radii)
+    assert_close(radii[0], 7 * (8 / 10_000) ** 0.2, rtol=0.1)
+    assert json.loads(json.dumps(result.to_dict(), allow_nan=False)) == result.to_dict()
+
+
+@pytest.mark.parametrize("name", SAME_POINTS)
+def test_awkward_arrays_give_the_same_scales(name):
+    X = datasets.sphere(1000, 4, ambient=8).X
+    result = estimate(AWKWARD[name](X))
+    assert (result.dimension, result.verdict) == (4, "resolved")
+    assert_close(dimensions(result), dimensions(estimate(X)), rtol=1e-3)
+    assert json.dumps(result.to_dict(), allow_nan=False)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rotation_scale_and_row_order(seed):
+    rng = np.random.default_rng(seed)
+    X = datasets.sphere(250, 2 + 2 * seed, ambient=20, noise=0.01, random_state=seed).X
+    scale = rng.lognormal(0, 20)
+    first = estimate(X)
+    second = estimate(rng.permutation(X) @ ortho_group.rvs(20, random_state=seed) * scale)
+    assert (first.dimension, first.verdict) == (second.dimension, second.verdict)
+    assert_close(dimensions(first), dimensions(second), rtol=1e-9)
+    assert_close(first.noise * scale, second.noise, rtol=1e-9)
+
+
+@pytest.mark.parametrize("case", ["curved", "noisy", "uneven noise", "copies"])
+def test_kernels_and_numpy_agree(cuda, case):
+    X = (datasets.sphere if case == "curved" else datasets.cube)(200, 3, ambient=12).X
+    if case == "copies":
+        X = np.vstack([X[:100], X[:100] + 1e-6])
+    elif case != "curved":
+        X += normal(200, 12) * (0.01 if case == "noisy" else np.geomspace(0.001, 0.01, 12))
+    device, host = (estimate(X, backend=name, n_queries=32) for name in ("cuda", "numpy"))
+    assert (device.dimension, device.interval) == (host.dimension, host.interval)
+    assert_close(dimensions(device), dimensions(host), rtol=1e-9)
+    assert_close(device.noise or 0, host.noise or 0, rtol=1e-6)
+
+
+@pytest.mark.parametrize("length", [20, 35, 50])
+def test_santa_fe(reference_data, length):
+    series = np.load(reference_data / "santa_fe_d.npz")["x"]
+    assert 8 <= estimate(datasets.delay_embed(series, length)).dimension <= 11
+
+
+def test_no_turning_object_is_resolved_above_two(reference_data):
+    results = map(estimate, np.load(reference_data / "coil20.npz")["X"].reshape(20, 72, -1))
+    assert [r for r in results if r.verdict == "resolved" and r.dimension > 2] == []
+
+
+def test_image_embeddings(reference_data):
+    X = np.load(reference_data / "cifar10_dinov2.npz")["X"]
+    whole, first, second = estimate(X), estimate(X[:2500]), estimate(X[2500:])
+    assert {whole.verdict, first.verdict, second.verdict} == {"scale-dependent"}
+    assert_close(first.dimension, second.dimension, rtol=0.12)
