@@ -51,7 +51,7 @@ if __name__ == "__main__":
     print("|---" * (3 + len(PLACES)) + "|")
     for n, ambient, dimension in itertools.takewhile(lambda size: size[0] <= max_rows, SIZES):
         X = cloud(n, ambient, dimension)
-        for method in ("ssv1", "ssv2"):
+        for method in ("multiscale", "ssv1", "ssv2"):
             answer = ssvgpu.estimate(X, method, backend="numpy").dimension
             cells = " | ".join(cell(X, method, place, answer) for place in PLACES)
             print(f"| {dimension}-ball, {n:,} x {ambient} | {method} | {answer} | {cells} |")

@@ -7,15 +7,15 @@ from ssvgpu.api import estimate
 from ssvgpu.backends import cuda_backend
 from ssvgpu.optional import UnavailableError
 
+# A generator, its dimension, its columns and its noise.
 CASES = [
-    (datasets.sphere, 2, 50),
-    (datasets.cube, 4, 100),
-    (datasets.simplex_surface, 10, 100),
-    (datasets.ball, 16, 768),
-    (datasets.ball, 40, 768),
+    (datasets.sphere, 2, 50, 0.0),
+    (datasets.ball, 40, 768, 0.0),
+    (datasets.ball, 2, 100, 0.01),
+    (datasets.swiss_roll, 2, 30, 0.1),
+    (datasets.random_network, 12, 384, 0.0),
 ]
 N_POINTS = 20_000
-METHODS = ("ssv1", "ssv2")
 
 
 def main() -> None:
@@ -27,15 +27,16 @@ def main() -> None:
         device = "cpu"
         print("Running on the CPU, since no GPU is available to CuPy.\n")
 
-    print(f"{'shape':<16}{'size':>13}{'truth':>7}" + "".join(f"{name:>16}" for name in METHODS))
-    for generate, dimension, ambient in CASES:
-        X, truth = generate(N_POINTS, dimension, ambient=ambient, device=device)
-        row = f"{generate.__name__:<16}{f'{N_POINTS:,} x {ambient}':>13}{truth:>7}"
-        for method in METHODS:
-            start = time.perf_counter()
-            result = estimate(X, method)
-            row += f"{int(result):>6} in {time.perf_counter() - start:4.2f} s"
-        print(row, flush=True)
+    print(f"{'shape':<16}{'columns':>8}{'noise':>7}{'truth':>7}{'estimate':>10}  verdict")
+    for generate, dimension, ambient, noise in CASES:
+        X, truth = generate(N_POINTS, dimension, ambient=ambient, noise=noise, device=device)
+        start = time.perf_counter()
+        result = estimate(X)
+        print(
+            f"{generate.__name__:<16}{ambient:>8}{noise:>7}{truth:>7}{result.dimension:>10}  "
+            f"{result.verdict}, from {N_POINTS:,} rows in {time.perf_counter() - start:.2f} s",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -66,8 +66,8 @@ def test_an_installed_copy_runs_and_finds_its_kernels(source, checkout, tmp_path
 def test_demo(monkeypatch, capsys):
     monkeypatch.setattr(demo, "CASES", demo.CASES[:1])
     demo.main()
-    shape, _, _, _, truth, first, *_ = capsys.readouterr().out.splitlines()[-1].split()
-    assert (shape, truth, first) == ("sphere", "2", "2")
+    shape, _, _, truth, found, *_ = capsys.readouterr().out.splitlines()[-1].split()
+    assert (shape, truth, found) == ("sphere", "2", "2")
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
