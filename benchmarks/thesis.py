@@ -1,6 +1,6 @@
 """SSV1 and SSV2 beside the tables and the real data of Wissel (2017).
 
-    python benchmarks/thesis.py [--reference FOLDER] [--repeats 10]
+    python benchmarks/thesis.py [--reference FOLDER] [--repeats 10] [--rivals]
 
 The folder holds ``thesis_tables.csv`` and ``data/``. As in the thesis, each case is the mean over
 several random data sets.
@@ -16,6 +16,14 @@ import ssvgpu
 from ssvgpu import datasets
 
 METHODS = ("ssv1", "ssv2")
+RIVALS = {
+    "cd": {},
+    "gcd": {},
+    "mle": {"min_k": 10, "unbiased": True, "average": "arithmetic"},
+    "dd": {},
+    "danco": {},
+    "ess": {},
+}
 
 
 def compare_tables(path: Path, repeats: int, backend: str) -> None:
@@ -40,6 +48,27 @@ def compare_tables(path: Path, repeats: int, backend: str) -> None:
         print(f"N = {n:<6} {len(cases)} cases   SSV1 {first:.3f}   SSV2 {second:.3f}")
 
 
+def compare_rivals(path: Path, repeats: int, backend: str) -> None:
+    """Print how the six rivals differ from their columns at 10,000 rows, and from the truth."""
+    differences, errors = [], []
+    for case in csv.DictReader(path.read_text().splitlines()):
+        if case["n"] == "10000":
+            m, generate = int(case["m"]), getattr(datasets, case["shape"])
+            clouds = (
+                generate(10_000, m, ambient=int(case["ambient"]), random_state=seed).X
+                for seed in range(repeats)
+            )
+            results = (ssvgpu.compare(X, RIVALS, backend=backend, n_queries="all") for X in clouds)
+            ours = np.mean([list(map(int, result.values())) for result in results], axis=0)
+            differences.append(ours - [float(case[name]) for name in RIVALS])
+            errors.append(ours / m - 1)
+    print(f"\n{'rival':<8}{'mean absolute difference':>26}{'mean error':>12}")
+    for name, difference, error in zip(
+        RIVALS, np.abs(differences).T, np.abs(errors).T, strict=True
+    ):
+        print(f"{name:<8}{difference.mean():26.2f}{error.mean():12.1%}")
+
+
 def compare_real_data(folder: Path, backend: str) -> None:
     """Print the real data sets of table 3.23 that the folder holds."""
     series = np.load(folder / "santa_fe_d.npz")["x"]
@@ -59,9 +88,13 @@ if __name__ == "__main__":
     parser.add_argument("--reference", type=Path, default=Path(__file__).parents[2] / "shared")
     parser.add_argument("--repeats", type=int, default=10)
     parser.add_argument("--backend", default="auto")
+    parser.add_argument("--rivals", action="store_true", help="the six rivals instead of SSV")
     options = parser.parse_args()
     tables = options.reference / "thesis_tables.csv"
     if not tables.exists():
         parser.error(f"{tables} does not exist. Name its folder with --reference.")
-    compare_tables(tables, options.repeats, options.backend)
-    compare_real_data(options.reference / "data", options.backend)
+    if options.rivals:
+        compare_rivals(tables, options.repeats, options.backend)
+    else:
+        compare_tables(tables, options.repeats, options.backend)
+        compare_real_data(options.reference / "data", options.backend)

@@ -3,24 +3,58 @@
 from importlib.metadata import version
 
 from ssvgpu import datasets
-from ssvgpu.api import estimate
-from ssvgpu.estimators import SSV1, SSV2, MultiscaleSSV
+from ssvgpu.api import compare, estimate, find_neighbors
+from ssvgpu.estimators import (
+    CD,
+    DD,
+    ESS,
+    GCD,
+    GRIDE,
+    MADA,
+    MLE,
+    MOM,
+    SSV1,
+    SSV2,
+    TLE,
+    DANCo,
+    LocalPCA,
+    MiNDML,
+    MultiscaleSSV,
+    TwoNN,
+)
+from ssvgpu.neighbors import Neighborhoods
 from ssvgpu.optional import UnavailableError
 from ssvgpu.parts import Strata, estimate_groups, local_dimension, profile, stratify
 from ssvgpu.result import Estimate, Estimates, Scale
 
 __all__ = [
+    "CD",
+    "DD",
+    "ESS",
+    "GCD",
+    "GRIDE",
+    "MADA",
+    "MLE",
+    "MOM",
     "SSV1",
     "SSV2",
+    "TLE",
+    "DANCo",
     "Estimate",
     "Estimates",
+    "LocalPCA",
+    "MiNDML",
     "MultiscaleSSV",
+    "Neighborhoods",
     "Scale",
     "Strata",
+    "TwoNN",
     "UnavailableError",
+    "compare",
     "datasets",
     "estimate",
     "estimate_groups",
+    "find_neighbors",
     "local_dimension",
     "profile",
     "stratify",

@@ -58,3 +58,8 @@ def check_random_state(value: Seed) -> np.random.Generator:
     if not isinstance(value, np.random.Generator | np.random.RandomState | None):
         check_integer("random_state", value, 0, alternatives="None, a NumPy generator or ")
     return np.random.default_rng(value)
+
+
+def draw_seed(random_state: Seed) -> int:
+    """One number from which a call derives all of its random streams."""
+    return int(check_random_state(random_state).integers(2**63))

@@ -18,7 +18,7 @@ class Scale:
     radius : float
         The median distance to the farthest neighbour, in the data's units.
     dimension : float
-        The dimension of a ball in which the distances to neighbours would grow as they do here.
+        The method's estimate at that radius.
     n_neighbors, n_rows : int
         The size of the neighbourhoods, and of the subsample that they were taken from.
     """
@@ -35,16 +35,16 @@ class Estimate:
 
     Attributes
     ----------
-    dimension : int
-        The estimate. ``int(result)`` gives it too.
-    interval : (int, int) or None
-        A 90% interval for the true dimension, with both ends included. It allows for the method's
-        bias as well as for sampling. Only the multiscale method gives this and the next three.
+    dimension : int or float
+        The estimate, whole for the SSV methods. ``int(result)`` rounds it.
+    interval : (low, high) or None
+        A 90% interval, with both ends included. The multiscale method's allows for its bias, and
+        only it gives a verdict and the noise. Any other's is for sampling error alone.
     verdict : {"resolved", "scale-dependent", "undersampled"} or None
         Whether the data show one dimension, show none, or are too few to give more than a lower
         bound. `advice` says what to report.
     scales : tuple of Scale
-        The dimension at each radius, from fine to coarse.
+        The dimension at each radius, from fine to coarse: multiscale, CD and GRIDE.
     noise : float or None
         The standard deviation of the noise in one column, where it can be told from the signal.
     lower_bound : bool
@@ -69,8 +69,8 @@ class Estimate:
         It starts as ``q`` does, since the first two stages use only the smaller ones.
     """
 
-    dimension: int
-    interval: tuple[int, int] | None = None
+    dimension: float
+    interval: tuple[float, float] | None = None
     verdict: Verdict | None = None
     scales: tuple[Scale, ...] = ()
     noise: float | None = None
@@ -97,8 +97,10 @@ class Estimate:
                 f"Report a dimension of at least {self.dimension}: measuring more takes more rows, "
                 "or a higher max_dimension if one was set."
             )
-        if self.interval is None:
-            return f"Report a dimension of {self.dimension}, and name the method ({self.method})."
+        if self.interval is None or self.verdict is None:
+            return (
+                f"Report a dimension of {self.dimension:.4g}, and name the method ({self.method})."
+            )
         low, high = self.interval
         if self.verdict == "resolved":
             return f"Report a dimension of {self.dimension} (90% interval {low} to {high})."
@@ -115,8 +117,13 @@ class Estimate:
         }
 
     def __repr__(self) -> str:
-        bound = f">={self.dimension} (a lower bound)" if self.lower_bound else f"={self.dimension}"
-        trust = f", interval={self.interval}, verdict={self.verdict!r}" if self.verdict else ""
+        bound = (
+            f">={self.dimension} (a lower bound)" if self.lower_bound else f"={self.dimension:.5g}"
+        )
+        trust = (
+            f", interval=({self.interval[0]:.4g}, {self.interval[1]:.4g})" if self.interval else ""
+        )
+        trust += f", verdict={self.verdict!r}" if self.verdict else ""
         dropped = f", n_duplicates={self.n_duplicates}" if self.n_duplicates else ""
         return (
             f"Estimate(dimension{bound}{trust}, method={self.method!r}, n_points={self.n_points}"
@@ -125,7 +132,16 @@ class Estimate:
 
 
 class Estimates(dict[Hashable, Estimate]):
-    """A dictionary of estimates, by class, layer or any other name."""
+    """A dictionary of estimates, by method, class or layer. It prints as a table."""
+
+    def __repr__(self) -> str:
+        rows = [("", "dimension", "90% interval", "test points", "verdict")]
+        for name, e in self.items():
+            interval = "{:.4g} to {:.4g}".format(*e.interval) if e.interval else ""
+            dimension = f"{'>= ' * e.lower_bound}{e.dimension:.4g}"
+            rows.append((str(name), dimension, interval, str(e.n_queries), e.verdict or ""))
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
     def to_frame(self) -> Any:
         """A pandas data frame with a row for each estimate."""

@@ -56,7 +56,10 @@ class Backend(ABC):
 
     @abstractmethod
     def run(self, work: Callable[[], Result]) -> Result:
-        """Do some work that uses this back end. Every public call passes through here once."""
+        """Do some work that uses this back end. Every public call passes through here.
+
+        Floating-point warnings are silenced, as on a GPU: shared code relies on IEEE results.
+        """
 
     @abstractmethod
     def adopt(self, data: Array) -> Array:
@@ -102,8 +105,11 @@ class Backend(ABC):
         """
 
     @abstractmethod
-    def eigenvalues(self, matrices: Array) -> Array:
-        """The eigenvalues, smallest first, of each of a stack of symmetric matrices."""
+    def local_spectra(self, rows: Rows, index: Array, scales: Array) -> Array:
+        """The eigenvalues, largest first, of each scaled set's Gram matrix about its centroid.
+
+        There are as many as the set can span: n - 1, or the number of columns.
+        """
 
     @abstractmethod
     def ball_radii(self, squared: Array, smallest: int) -> Array:
@@ -124,7 +130,8 @@ class Backend(ABC):
     def large_simplex_volumes(self, squared: Array, omitted: NDArray[np.int32]) -> Array:
         """Log mean volumes, times s!, of simplices that omit three of a set's leading points.
 
-        Takes float64 squared distances of shape (sets, n, n), of affinely independent points.
+        Takes float64 squared distances of shape (sets, n, n), of affinely independent points:
+        where no such points have them, there is NaN in the result.
         ``omitted`` has shape (sizes, 3, simplices), with each triple in rising order. Its last
         entry is for all n points, the one before for the first n - 1, and so on.
         """

@@ -3,26 +3,35 @@
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar, Self, TypeAlias
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self, TypeAlias, dataclass_transform
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from ssvgpu.neighbors import Search, with_search
-from ssvgpu.parameters import Seed, check_integer, check_random_state
-from ssvgpu.points import as_matrix
+from ssvgpu.neighbors import Neighborhoods, Survey, as_input, with_source
+from ssvgpu.parameters import Seed, check_integer, draw_seed
 from ssvgpu.result import Estimate
 
-Rule: TypeAlias = Callable[[Search], dict[str, Any]]
-"""Takes the search over the checked points, and gives the method's own fields of `Estimate`."""
+Rule: TypeAlias = Callable[[Survey], dict[str, Any]]
+"""Takes the survey of the checked data, and gives the method's own fields of `Estimate`."""
 
 
-class DimensionEstimator(BaseEstimator, ABC):  # type: ignore[misc]
+@dataclass_transform(kw_only_default=True, eq_default=False)
+class _Parameters:
+    """Gives each subclass an ``__init__`` that stores its annotated fields, as keywords."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        dataclass(cls, kw_only=True, repr=False, eq=False)
+
+
+class DimensionEstimator(_Parameters, BaseEstimator, ABC):  # type: ignore[misc]
     """A scikit-learn estimator of intrinsic dimension.
 
     Attributes
     ----------
-    dimension_ : int
+    dimension_ : int or float
         The estimated dimension.
     estimate_ : Estimate
         The full result.
@@ -33,11 +42,12 @@ class DimensionEstimator(BaseEstimator, ABC):  # type: ignore[misc]
     """
 
     method: ClassVar[str]
-    n_queries: int | str
-    metric: str
-    backend: str
-    knn: str
-    random_state: Seed
+
+    n_queries: int | str = "auto"
+    metric: str = "euclidean"
+    backend: str = "auto"
+    knn: str = "auto"
+    random_state: Seed = 0
 
     @abstractmethod
     def _rule(self, rng: np.random.Generator, n_queries: int | None) -> Rule:
@@ -46,13 +56,35 @@ class DimensionEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         ``n_queries`` is None where the rule is to choose, and may exceed the number of rows.
         """
 
+    def reach(self) -> int:
+        """About how many neighbours it takes. Methods that share a survey run widest first."""
+        return 0
+
+    def prepare(self, seed: int) -> Callable[[Survey], Estimate]:
+        """Check the parameters, and return the function that estimates from a survey."""
+        rule = self._rule(np.random.default_rng([seed, 2]), check_queries(self.n_queries))
+
+        def summarise(survey: Survey) -> Estimate:
+            points = survey.points
+            return Estimate(
+                **rule(survey),
+                method=self.method,
+                metric=points.metric,
+                backend=points.backend.name,
+                knn=survey.name,
+                n_points=len(points),
+                n_duplicates=points.n_duplicates,
+            )
+
+        return summarise
+
     def fit(self, X: Any, y: object = None) -> Self:
         """Estimate the dimension of X.
 
         Parameters
         ----------
         X : array of shape (n_samples, n_features)
-            The points, in any form that `ssvgpu.estimate` takes.
+            The data, in any form that `ssvgpu.estimate` takes.
         y : None
             Ignored.
 
@@ -60,31 +92,25 @@ class DimensionEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         -------
         self
         """
-        rule = self._rule(check_random_state(self.random_state), self._n_queries())
-
-        def summarise(search: Search) -> Estimate:
-            return Estimate(
-                **rule(search),
-                method=self.method,
-                metric=self.metric,
-                backend=search.points.backend.name,
-                knn=search.engine.name,
-                n_points=len(search.points),
-                n_duplicates=search.points.n_duplicates,
-            )
-
-        data = as_matrix(X)
-        self.estimate_ = with_search(data, summarise, self.metric, self.backend, self.knn)
+        seed = draw_seed(self.random_state)
+        run, data = self.prepare(seed), as_input(X, self.metric)
+        self.estimate_ = with_source(
+            data, lambda source: run(Survey(source, seed)), self.metric, self.backend, self.knn
+        )
         self.dimension_ = self.estimate_.dimension
-        self.n_features_in_ = data.shape[1]
+        self.n_features_in_ = (
+            data.points.n_columns if isinstance(data, Neighborhoods) else data.shape[1]
+        )
         names = list(getattr(X, "columns", [None]))
         self.__dict__.pop("feature_names_in_", None)
         if all(isinstance(name, str) for name in names):
             self.feature_names_in_ = np.array(names, dtype=object)
         return self
 
-    def _n_queries(self) -> int | None:
-        named = {"auto": None, "all": sys.maxsize}
-        if isinstance(self.n_queries, str) and self.n_queries in named:
-            return named[self.n_queries]
-        return check_integer("n_queries", self.n_queries, 1, alternatives="'auto', 'all' or ")
+
+def check_queries(n_queries: int | str) -> int | None:
+    """The most test points to take, or None to leave that to the method."""
+    named = {"auto": None, "all": sys.maxsize}
+    if isinstance(n_queries, str) and n_queries in named:
+        return named[n_queries]
+    return check_integer("n_queries", n_queries, 1, alternatives="'auto', 'all' or ")

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssvgpu.backends import Array, Backend
-from ssvgpu.neighbors import Neighborhoods, Search
+from ssvgpu.neighbors import Neighborhoods, Survey
+from ssvgpu.points import Space
 
 PILOT_QUERIES = 100
 FULL_QUERIES = 1250  # as many as Wissel (2017) takes from 10,000 rows
@@ -16,32 +17,31 @@ FULL_QUERIES = 1250  # as many as Wissel (2017) takes from 10,000 rows
 _STANDARD_ERRORS = 3
 
 
+@dataclass(frozen=True)
 class Sample:
-    """Test points, whose neighbours are searched when they are first needed and then kept."""
+    """The first so many test points of a survey."""
 
-    def __init__(self, search: Search, positions: NDArray[np.integer], *, is_pilot: bool) -> None:
-        self.points = search.points
-        self.is_pilot = is_pilot
-        self._search = search
-        self._queries = self.points.distinct[self.points.backend.xp.asarray(positions)]
-        self._found: Neighborhoods | None = None
+    survey: Survey
+    size: int
+    is_pilot: bool
 
     def __len__(self) -> int:
-        return len(self._queries)
+        return self.size
+
+    @property
+    def points(self) -> Space:
+        """The data that they are from."""
+        return self.survey.points
 
     def neighborhoods(self, k: int, ahead: int = 0) -> Neighborhoods:
-        """The k nearest neighbours. If that takes a search, it fetches up to ``ahead`` of them."""
-        if self._found is None or self._found.k < k:
-            wanted = min(max(k, ahead), len(self.points) - 1)
-            self._found = self._search.neighborhoods(self._queries, wanted)
-        return self._found.nearest(k)
+        """Their k nearest neighbours. If that takes a search, it fetches up to ``ahead``."""
+        return self.survey.take(self.size, k, ahead)
 
 
 @dataclass(frozen=True)
 class Sampler:
-    """Draws ``n_queries`` test points, or, given None, as many as turn out to be needed."""
+    """Takes ``n_queries`` test points, or, given None, as many as turn out to be needed."""
 
-    rng: np.random.Generator
     n_queries: int | None
 
     @property
@@ -49,15 +49,12 @@ class Sampler:
         """Whether the answer may rest on the pilot."""
         return self.n_queries is None
 
-    def draw(self, search: Search) -> list[Sample]:
+    def draw(self, survey: Survey) -> list[Sample]:
         """A pilot, where one could save work, and then the full sample, which includes it."""
-        n_points = len(search.points)
-        size = min(self.n_queries or FULL_QUERIES, n_points)
-        positions = self.rng.choice(n_points, size, replace=False)
-        full = Sample(search, np.sort(positions), is_pilot=False)
-        if size <= 2 * PILOT_QUERIES:
+        full = Sample(survey, min(self.n_queries or FULL_QUERIES, len(survey)), is_pilot=False)
+        if len(full) <= 2 * PILOT_QUERIES:
             return [full]
-        return [Sample(search, positions[:PILOT_QUERIES], is_pilot=True), full]
+        return [Sample(survey, PILOT_QUERIES, is_pilot=True), full]
 
 
 def first_below(values: NDArray[Any], threshold: float) -> int:

@@ -22,6 +22,7 @@ N_OMITTED = 3  # points of its neighbourhood that a large simplex leaves out
 # that counts, provided that the neighbourhood's scales differ by less than the cliff.
 _LIFT = 1e-9
 _CLIFF = 4096
+_COARSE_LIFT = 1e-5  # for a distance matrix that was rounded to float32
 
 
 def log_expected_volume(dimension: ArrayLike, order: ArrayLike) -> NDArray[np.float64]:
@@ -88,6 +89,7 @@ class Simplices:
         tables = [self.vertices(n, N_OMITTED) for n in range(smallest, size + 1)]
         omitted = np.sort(tables, axis=1)
         orders = xp.arange(min_order, size - N_OMITTED)
+        share = _LIFT if neighborhoods.points.is_precise else _COARSE_LIFT
         off_diagonal = 1 - xp.eye(size)
 
         def measure(batch: Neighborhoods) -> Array:
@@ -97,9 +99,14 @@ class Simplices:
             squared = batch.squared_distances()
             radii = backend.ball_radii(squared.astype(np.float32), smallest).astype(np.float64)
 
-            lift = _LIFT * xp.maximum(squared[:, 0], squared[:, 0, core, None])
+            lift = share * xp.maximum(squared[:, 0], squared[:, 0, core, None])
             squared += (lift[:, :, None] + lift[:, None, :]) * off_diagonal
             volumes = backend.large_simplex_volumes(squared, omitted) - orders / 2 * xp.log(radii)
+            if bool(xp.isnan(volumes).any()):
+                raise ValueError(
+                    "SSV1 needs Euclidean distances, of at least float32 precision, and no points "
+                    "have those in X. Use a method such as 'mle'."
+                )
             return xp.where(near[:, smallest - 1 :], volumes, -np.inf)
 
         return neighborhoods.map(measure)

@@ -14,8 +14,8 @@ from ssvgpu.estimators.simplices import (
     log_largest_volume,
 )
 from ssvgpu.estimators.ssv import VolumeTest
-from ssvgpu.neighbors import Search
-from ssvgpu.parameters import Seed, check_integer
+from ssvgpu.neighbors import Survey
+from ssvgpu.parameters import check_integer
 
 _MAX_LOG_Q = 300.0  # keeps the variance of q finite; only dimensions beyond 600 can reach it
 
@@ -53,35 +53,20 @@ class SSV1(DimensionEstimator):
 
     method = "ssv1"
 
-    def __init__(
-        self,
-        *,
-        n_neighbors: int = 12,
-        n_simplices: int = 1000,
-        tolerance: float = 0.05,
-        max_dimension: int | None = None,
-        n_queries: int | str = "auto",
-        metric: str = "euclidean",
-        backend: str = "auto",
-        knn: str = "auto",
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.n_simplices = n_simplices
-        self.tolerance = tolerance
-        self.max_dimension = max_dimension
-        self.n_queries = n_queries
-        self.metric = metric
-        self.backend = backend
-        self.knn = knn
-        self.random_state = random_state
+    n_neighbors: int = 12
+    n_simplices: int = 1000
+    tolerance: float = 0.05
+    max_dimension: int | None = None
+
+    def reach(self) -> int:
+        return 44
 
     def _rule(self, rng: np.random.Generator, n_queries: int | None) -> Rule:
         test = VolumeTest.check(self.n_simplices, self.tolerance, self.max_dimension, rng)
         n_neighbors = check_integer(
             "n_neighbors", self.n_neighbors, N_OMITTED + 1, MAX_ORDER + N_OMITTED
         )
-        return _FirstCrossing(test, n_neighbors, Sampler(rng, n_queries))
+        return _FirstCrossing(test, n_neighbors, Sampler(n_queries))
 
 
 @dataclass(frozen=True)
@@ -90,9 +75,9 @@ class _FirstCrossing:
     n_neighbors: int
     sampler: Sampler
 
-    def __call__(self, search: Search) -> dict[str, Any]:
-        samples = self.sampler.draw(search)
-        points, threshold = search.points, self.test.threshold
+    def __call__(self, survey: Survey) -> dict[str, Any]:
+        samples = self.sampler.draw(survey)
+        points, threshold = survey.points, self.test.threshold
         # An answer of m is confirmed by a failure at m + 1, which takes m + 5 points.
         last = min(points.n_columns, self.test.max_dimension + 1, len(points) - 1 - N_OMITTED)
 

@@ -14,9 +14,9 @@ from ssvgpu.estimators.simplices import (
     log_largest_volume,
 )
 from ssvgpu.estimators.ssv import VolumeTest
-from ssvgpu.neighbors import Search
-from ssvgpu.parameters import Seed, check_rising_pair
-from ssvgpu.points import Points
+from ssvgpu.neighbors import Survey
+from ssvgpu.parameters import check_rising_pair
+from ssvgpu.points import Space
 
 
 class SSV2(DimensionEstimator):
@@ -53,37 +53,21 @@ class SSV2(DimensionEstimator):
 
     method = "ssv2"
 
-    def __init__(
-        self,
-        *,
-        n_neighbors: tuple[int, int] = (12, 30),
-        simplex_dimensions: tuple[int, int] = (5, 10),
-        n_simplices: int = 1000,
-        tolerance: float = 0.05,
-        max_dimension: int | None = None,
-        n_queries: int | str = "auto",
-        metric: str = "euclidean",
-        backend: str = "auto",
-        knn: str = "auto",
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.simplex_dimensions = simplex_dimensions
-        self.n_simplices = n_simplices
-        self.tolerance = tolerance
-        self.max_dimension = max_dimension
-        self.n_queries = n_queries
-        self.metric = metric
-        self.backend = backend
-        self.knn = knn
-        self.random_state = random_state
+    n_neighbors: tuple[int, int] = (12, 30)
+    simplex_dimensions: tuple[int, int] = (5, 10)
+    n_simplices: int = 1000
+    tolerance: float = 0.05
+    max_dimension: int | None = None
+
+    def reach(self) -> int:
+        return self.n_neighbors[1]
 
     def _rule(self, rng: np.random.Generator, n_queries: int | None) -> Rule:
         test = VolumeTest.check(self.n_simplices, self.tolerance, self.max_dimension, rng)
         n_neighbors = check_rising_pair("n_neighbors", self.n_neighbors, 3, MAX_NEIGHBORS)
         max_order = min(n_neighbors[0], MAX_ORDER)
         orders = check_rising_pair("simplex_dimensions", self.simplex_dimensions, 2, max_order)
-        return _ThreeStages(test, n_neighbors, orders, Sampler(rng, n_queries))
+        return _ThreeStages(test, n_neighbors, orders, Sampler(n_queries))
 
 
 @dataclass(frozen=True)
@@ -93,9 +77,9 @@ class _ThreeStages:
     orders: tuple[int, int]
     sampler: Sampler
 
-    def __call__(self, search: Search) -> dict[str, Any]:
-        samples = self.sampler.draw(search)
-        points, threshold = search.points, self.test.threshold
+    def __call__(self, survey: Survey) -> dict[str, Any]:
+        samples = self.sampler.draw(survey)
+        points, threshold = survey.points, self.test.threshold
         for sample in samples if self.sampler.adaptive else samples[-1:]:
             narrow, wide = self._stages(sample)
             if narrow.is_settled(threshold) and wide.is_settled(threshold):
@@ -144,7 +128,7 @@ class _ThreeStages:
         wide = volumes(wide_k, high)
         return curve + _ratios(narrow, rest, low + 1), curve + _ratios(wide, rest, low + 1)
 
-    def _combine(self, narrow: int, wide: int, points: Points) -> int:
+    def _combine(self, narrow: int, wide: int, points: Space) -> int:
         """One answer from the third stage's two (figure 3.4, lines 12 to 21)."""
         ambient = points.varying_columns(enough=max(narrow, wide) + 1)
         if min(narrow, ambient) <= self.n_neighbors[0]:

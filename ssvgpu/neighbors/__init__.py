@@ -1,6 +1,9 @@
-"""Exact nearest neighbours, from any search engine."""
+"""Exact nearest neighbours, from any search engine or from precomputed distances."""
 
 from collections.abc import Callable
+from typing import Any
+
+from scipy import sparse
 
 from ssvgpu.backends import Array, choose_backend
 from ssvgpu.backends.base import Result
@@ -8,18 +11,59 @@ from ssvgpu.neighbors.engines import choose_engine
 from ssvgpu.neighbors.neighborhoods import Neighborhoods
 from ssvgpu.neighbors.request import Request
 from ssvgpu.neighbors.search import Search
+from ssvgpu.neighbors.source import Lookup, Source
+from ssvgpu.neighbors.survey import Survey
 from ssvgpu.parameters import check_choice
-from ssvgpu.points import METRICS, Points
+from ssvgpu.points import DistanceMatrix, Points, as_matrix
 
-__all__ = ["Neighborhoods", "Request", "Search", "choose_engine", "with_search"]
+__all__ = [
+    "Neighborhoods",
+    "Request",
+    "Search",
+    "Source",
+    "Survey",
+    "all_rows",
+    "as_input",
+    "choose_engine",
+    "with_source",
+]
 
 
-def with_search(
-    data: Array, work: Callable[[Search], Result], metric: str, backend: str, knn: str
+def as_input(X: Any, metric: str) -> Array | Neighborhoods:
+    """What a user has passed, as a matrix or as neighbourhoods."""
+    check_choice("metric", metric, ("euclidean", "cosine", "precomputed"))
+    if metric == "precomputed" and sparse.issparse(X):
+        return Neighborhoods.from_distances(X)
+    return X if isinstance(X, Neighborhoods) else as_matrix(X)
+
+
+def all_rows(origin: Source | Neighborhoods, k: int) -> Neighborhoods:
+    """Every distinct row in order, with k neighbours or as many as there are other rows."""
+    k = min(k, len(origin.points) - 1)
+    if isinstance(origin, Source):
+        return origin.neighborhoods(origin.points.distinct, k)
+    if len(origin) < len(origin.points) or origin.k < k:
+        raise ValueError(
+            f"This needs {k} neighbours of all {len(origin.points):,} rows; got {origin}."
+        )
+    return origin.nearest(k)
+
+
+def with_source(
+    data: Array | Neighborhoods,
+    work: Callable[[Source | Neighborhoods], Result],
+    metric: str,
+    backend: str,
+    knn: str,
 ) -> Result:
-    """Check a matrix from `as_matrix`, and do some work with a search over it, on its back end."""
-    check_choice("metric", metric, METRICS)
+    """Check the result of `as_input`, and do some work with its neighbours, on its back end."""
+    if isinstance(data, Neighborhoods):
+        return data.backend.run(lambda: work(data))
     place = choose_backend(backend, data)
-    return place.run(
-        lambda: work(Search(Points.check(data, place, metric), choose_engine(knn, place)))
-    )
+
+    def source() -> Source:
+        if metric == "precomputed":
+            return Lookup(DistanceMatrix.check(data, place))
+        return Search(Points.check(data, place, metric), choose_engine(knn, place))
+
+    return place.run(lambda: work(source()))

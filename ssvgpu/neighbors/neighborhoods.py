@@ -2,26 +2,81 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
-from ssvgpu.backends import Array, Backend, batches
-from ssvgpu.points import Points
+import numpy as np
+from scipy import sparse
+
+from ssvgpu.backends import Array, Backend, batches, choose_backend
+from ssvgpu.points import Graph, Space, as_matrix
+from ssvgpu.points.space import check_count, refuse_rows
+
+_OWN_DISTANCE = 0.003  # of the last neighbour's; even on a line, the nearest of 100 is farther
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Neighborhoods:
-    """Some test points and their k nearest neighbours, on the points' back end."""
+    """Some test points and their k nearest neighbours.
 
-    points: Points
+    `ssvgpu.find_neighbors` and `from_distances` make them. `estimate`, `compare` and
+    `local_dimension` then take them in place of the points, and do not search again.
+
+    Attributes
+    ----------
+    index : array of shape (test points, k + 1)
+        Row numbers: the test point itself, then its neighbours from the nearest on.
+    distances : array of shape (test points, k + 1)
+        Float64 distances from the test point.
+    """
+
+    points: Space
     index: Array
-    """Row numbers of shape (test points, k + 1): the point itself, then nearest first."""
     distances: Array
-    """Float64 distances from the test point, in the same shape."""
+
+    @classmethod
+    def from_distances(cls, graph: Any) -> Self:
+        """Take a neighbour graph from another library, for the methods that need only distances.
+
+        Parameters
+        ----------
+        graph : array of shape (n_samples, k), or sparse matrix of shape (n_samples, n_samples)
+            Each row's distances, not squared, to its nearest neighbours, in any order and with or
+            without a zero for itself. Repeated rows must have been dropped before the search.
+
+        Returns
+        -------
+        Neighborhoods
+            Its ``index`` holds -1 for every neighbour, since no method here needs to know them.
+        """
+        data = as_matrix(_nearest_stored(graph) if sparse.issparse(graph) else graph)
+        backend = choose_backend("numpy" if isinstance(data, np.ndarray) else "cuda", data)
+        check_count(len(data), len(data))
+
+        def build() -> tuple[Space, Array, Array]:
+            xp, rows = backend.xp, backend.xp.arange(len(data))
+            ranked = xp.sort(data.astype(np.float64), axis=1)
+            is_bad = ~(xp.isfinite(ranked) & (ranked >= 0)).all(axis=1)
+            refuse_rows(backend, is_bad, "NaN, infinite or negative distances", "Drop or mend them")
+            # Libraries that use the fast formula put a row a rounding error away from itself.
+            if float(xp.median(ranked[:, 0] / ranked[:, -1])) > _OWN_DISTANCE:
+                ranked = xp.concatenate([xp.zeros((len(data), 1)), ranked], axis=1)
+            remedy = "Drop repeated rows, and then search again"
+            refuse_rows(
+                backend, (ranked[:, 1:] == 0).any(axis=1), "neighbours at distance 0", remedy
+            )
+            ranked[:, 0], index = 0, xp.full(ranked.shape, -1)
+            index[:, 0] = rows
+            return Graph(backend, rows, rows), index, ranked
+
+        return cls(*backend.run(build))
+
+    def __repr__(self) -> str:
+        return f"Neighborhoods({len(self)} test points, k={self.k}, backend={self.backend.name!r})"
 
     def __len__(self) -> int:
         return len(self.index)
 
-    def __getitem__(self, part: slice) -> Self:
+    def __getitem__(self, part: slice | Array) -> Self:
         return replace(self, index=self.index[part], distances=self.distances[part])
 
     @property
@@ -40,8 +95,14 @@ class Neighborhoods:
 
     def squared_distances(self) -> Array:
         """The local distance matrices, each in units of its farthest neighbour's distance."""
-        scales = 1 / self.distances.max(axis=1).clip(min=2.0**-1020)
-        return self.backend.local_distances(self.points.rows, self.index, scales)
+        return self.points.local_distances(self.index, self._scales())
+
+    def spectra(self) -> Array:
+        """The eigenvalues of the neighbours' centred Gram matrices, largest first, likewise."""
+        return self.points.local_spectra(self.index[:, 1:], self._scales())
+
+    def _scales(self) -> Array:
+        return 1 / self.distances.max(axis=1).clip(min=2.0**-1020)
 
     def map(self, measure: Callable[[Self], Array]) -> Array:
         """Join a measure's results over batches whose local distance matrices fit in memory."""
@@ -50,3 +111,14 @@ class Neighborhoods:
             for batch in batches(len(self), self.backend.batch_bytes // (8 * (self.k + 1) ** 2))
         ]
         return self.backend.xp.concatenate(parts)
+
+
+def _nearest_stored(graph: Any) -> Array:
+    """As many of each row's smallest entries off the diagonal as the shortest row has."""
+    entries = graph.tocoo()
+    is_other = entries.row != entries.col
+    rows, values = entries.row[is_other], entries.data[is_other]
+    counts = np.bincount(rows, minlength=graph.shape[0])
+    starts = np.cumsum(counts) - counts
+    ranked = values[np.lexsort((values, rows))][starts[:, None] + np.arange(counts.min())]
+    return np.column_stack([np.zeros(len(ranked)), ranked])

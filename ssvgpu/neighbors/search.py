@@ -12,18 +12,16 @@ from ssvgpu.backends.selection import merge
 from ssvgpu.neighbors.engines import BuiltinEngine, Engine
 from ssvgpu.neighbors.frame import Frame, find_medoid
 from ssvgpu.neighbors.neighborhoods import Neighborhoods
+from ssvgpu.neighbors.ranking import TIE, rank
 from ssvgpu.neighbors.request import Request
+from ssvgpu.neighbors.source import Source
 from ssvgpu.points import Points
-
-# Distances are ranked without their last 16 bits, so that rounding does not decide true ties.
-_NOISE_BITS = 16
-_TIE = 1 + 2.0 ** (_NOISE_BITS - 51)
 
 Proposal: TypeAlias = tuple[Array, Array] | None
 """An engine's squared distances to its candidates and their row numbers, or None for all rows."""
 
 
-class Search:
+class Search(Source):
     """Finds the same, exact neighbours whatever the engine.
 
     An engine proposes a few more candidates than are wanted, and they are ranked by distances
@@ -32,15 +30,35 @@ class Search:
     in float64, from an origin among them and with ever more candidates, until none is left.
     """
 
+    points: Points
+
     def __init__(self, points: Points, engine: Engine) -> None:
         self.points = points
-        self.engine = engine
+        self.engine, self.name = engine, engine.name
         self._builtin = BuiltinEngine(points.backend)
         self._bulk = Frame.of_bulk(points)
 
     def neighborhoods(self, queries: Array, k: int) -> Neighborhoods:
-        """The k nearest other rows, among all distinct ones, of each of the given rows."""
         return self.serve([Request(queries, k)])[0]
+
+    def squared_distances(self, queries: Array, length: float) -> Iterator[Array]:
+        points, xp = self.points, self.points.backend.xp
+        centre = int(queries[find_medoid(points, queries)[0]])
+        frame = Frame(points, centre, 1 / length, np.float64)
+        located = frame.take(queries)
+        lengths = xp.full((len(queries), 1), length)
+        if float(xp.quantile(frame.ceiling(located, lengths), 0.9)) > 1.001:
+            raise ValueError(
+                "X holds clusters so tight and far apart that float64 cannot count the pairs "
+                "within them. Estimate each cluster alone, or use a method such as 'mle'."
+            )
+        norms = (located * located).sum(axis=1)[:, None]
+        for _, block in frame.blocks():
+            for part in batches(len(block), points.backend.batch_bytes // (64 * len(queries))):
+                tile = (-2 * located) @ block[part].T
+                tile += norms
+                tile += (block[part] * block[part]).sum(axis=1)
+                yield tile
 
     def serve(self, requests: list[Request]) -> list[Neighborhoods]:
         """The neighbourhoods for several requests, whose candidates come from one pass."""
@@ -113,12 +131,12 @@ class Search:
             else:
                 reported, candidates = proposal[0][batch], proposal[1][batch]
             exact = points.backend.distances(points.rows, queries, candidates)
-            index, distances = self._rank(queries, candidates, exact, request.k)
+            index, distances = rank(xp, queries, candidates, exact, request.k)
             if proposal is None:
                 return index, distances, xp.ones(len(queries), bool)
 
             located = frame.take(queries)
-            needed = frame.ceiling(located, distances[:, -1:] * _TIE)[:, 0]
+            needed = frame.ceiling(located, distances[:, -1:] * TIE)[:, 0]
             # An engine that rounds more than its dtype should, as TF32 does, gives itself away.
             credible = (reported <= frame.ceiling(located, exact)).all(axis=1)
             return index, distances, (reported.max(axis=1) > needed) & credible
@@ -126,24 +144,3 @@ class Search:
         parts = map(examine, self._batches(len(request.queries), width))
         index, distances, settled = map(xp.concatenate, zip(*parts, strict=True))
         return index, distances, settled
-
-    def _rank(
-        self, queries: Array, candidates: Array, distances: Array, k: int
-    ) -> tuple[Array, Array]:
-        """The query and its k nearest other candidates in order, and their distances.
-
-        Ties go by a hash of the two row numbers. Going by row number would favour one direction
-        on a sorted grid, and so change the neighbourhoods' shape.
-        """
-        xp = self.points.backend.xp
-        lots = (candidates + (queries[:, None] << 32)).view(np.uint64)
-        for _ in range(2):
-            lots = (lots ^ (lots >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
-        steps = (distances.view(np.int64) + 2 ** (_NOISE_BITS - 1)) >> _NOISE_BITS
-        steps = xp.where(candidates == queries[:, None], 2**62, steps)
-
-        line = xp.arange(len(queries))[:, None]
-        drawn = xp.argsort(lots, axis=1)
-        order = drawn[line, xp.argsort(steps[line, drawn], axis=1, kind="stable")[:, :k]]
-        index = xp.concatenate([queries[:, None], candidates[line, order]], axis=1)
-        return index, xp.concatenate([xp.zeros((len(queries), 1)), distances[line, order]], axis=1)

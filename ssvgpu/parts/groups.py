@@ -8,6 +8,7 @@ import numpy as np
 
 from ssvgpu.api import estimate
 from ssvgpu.backends import take_rows
+from ssvgpu.parameters import check_choice
 from ssvgpu.points import as_matrix
 from ssvgpu.result import Estimates
 
@@ -37,6 +38,7 @@ def estimate_groups(X: Any, labels: Any, **options: Any) -> Estimates:
     >>> estimate_groups(X, ["disc"] * 500 + ["ball"] * 500).to_frame()["dimension"].to_dict()
     {'ball': 6, 'disc': 2}
     """
+    check_choice("metric", options.get("metric", "euclidean"), ("euclidean", "cosine"))
     data = as_matrix(X)
     values = labels.tolist() if hasattr(labels, "tolist") else list(labels)
     shape = tuple(getattr(labels, "shape", [len(values)]))

@@ -1,15 +1,17 @@
 """A dimension for each row."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from ssvgpu.backends import Array, move_beside
+from ssvgpu.estimators import LOCAL_METHODS
 from ssvgpu.estimators.multiscale.ratios import INNER, ball_dimension
 from ssvgpu.estimators.multiscale.spectra import chance_gap, local_gaps, n_orders
-from ssvgpu.neighbors import Neighborhoods, Search, with_search
-from ssvgpu.parameters import check_integer
-from ssvgpu.points import Points, as_matrix
+from ssvgpu.neighbors import Neighborhoods, Source, all_rows, as_input, with_source
+from ssvgpu.parameters import check_choice, check_integer
+from ssvgpu.points import Space
 
 DEFAULT_NEIGHBORS = 32
 # One neighbourhood's gaps scatter about as much as their mean, so its collapse must be plainer
@@ -19,26 +21,29 @@ _PLAIN = 2.0
 
 def local_dimension(
     X: Any,
+    method: str = "auto",
     *,
-    n_neighbors: int = DEFAULT_NEIGHBORS,
     metric: str = "euclidean",
     backend: str = "auto",
     knn: str = "auto",
+    **parameters: Any,
 ) -> Array:
     """The dimension around each row.
 
-    It is the order at which simplex volumes among the row's neighbours collapse, a whole number.
-    Where none does, it comes from the growth of the distances to them, and scatters by about a
-    fifth. It describes one scale, so noise that is wider than the neighbourhoods raises it.
+    By default it is the order at which simplex volumes among the row's neighbours collapse. Where
+    none does, it comes from the growth of the distances to them, and scatters by about a fifth.
+    It describes one scale, so noise that is wider than the neighbourhoods raises it.
 
     Parameters
     ----------
     X : array of shape (n_samples, n_features)
         The points. Every row is searched, so the time grows with the square of their number.
-    n_neighbors : int, default=32
-        The size of the neighbourhoods, from 8 to 1024.
+    method : {"auto", "mle", "tle", "mom", "mada", "ess", "dd", "lpca"}, default="auto"
+        The local estimator.
     metric, backend, knn
         As in `estimate`.
+    **parameters
+        The method's own. ``"auto"`` takes ``n_neighbors``, from 8 to 1024 and by default 32.
 
     Returns
     -------
@@ -51,23 +56,30 @@ def local_dimension(
     >>> local_dimension(datasets.sphere(2000, 3, ambient=10).X)[:4].tolist()
     [3.0, 3.0, 3.0, 3.0]
     """
-    data, k = as_matrix(X), check_neighbors(n_neighbors)
+    check_choice("method", method, ("auto", *LOCAL_METHODS))
+    k, measure = (
+        _collapse_order(**parameters)
+        if method == "auto"
+        else LOCAL_METHODS[method]().set_params(**parameters).by_row()
+    )
+    data = as_input(X, metric)
 
-    def measure(search: Search) -> Array:
-        values = row_dimensions(all_neighborhoods(search, k)).astype(np.float32)
-        return for_every_row(values, search.points, like=data)
+    def work(origin: Source | Neighborhoods) -> Array:
+        values = measure(all_rows(origin, k)).astype(np.float32)
+        return for_every_row(values, origin.points, values if data is origin else data)
 
-    return with_search(data, measure, metric, backend, knn)
+    return with_source(data, work, metric, backend, knn)
+
+
+def _collapse_order(
+    n_neighbors: int = DEFAULT_NEIGHBORS,
+) -> tuple[int, Callable[[Neighborhoods], Array]]:
+    return check_neighbors(n_neighbors), row_dimensions
 
 
 def check_neighbors(n_neighbors: int) -> int:
     """The size of the neighbourhoods, or an error."""
     return check_integer("n_neighbors", n_neighbors, 8, 1024)
-
-
-def all_neighborhoods(search: Search, k: int) -> Neighborhoods:
-    """The neighbourhood of every distinct row."""
-    return search.neighborhoods(search.points.distinct, min(k, len(search.points) - 1))
 
 
 def row_dimensions(neighborhoods: Neighborhoods) -> Array:
@@ -84,7 +96,7 @@ def row_dimensions(neighborhoods: Neighborhoods) -> Array:
     return xp.where(is_plain.any(axis=1), first, by_ratios)
 
 
-def for_every_row(values: Array, points: Points, like: Array) -> Array:
+def for_every_row(values: Array, points: Space, like: Array) -> Array:
     """The distinct rows' values spread over all rows, where the user's matrix is."""
     spread = values[points.backend.xp.searchsorted(points.distinct, points.first_copy)]
     return move_beside(spread, like)

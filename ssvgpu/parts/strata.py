@@ -11,11 +11,10 @@ from scipy.signal import find_peaks
 
 from ssvgpu.api import estimate
 from ssvgpu.backends import Array, take_rows
-from ssvgpu.neighbors import Neighborhoods, Search, with_search
-from ssvgpu.parameters import Seed
+from ssvgpu.neighbors import Neighborhoods, Source, all_rows, with_source
+from ssvgpu.parameters import Seed, check_choice
 from ssvgpu.parts.local import (
     DEFAULT_NEIGHBORS,
-    all_neighborhoods,
     check_neighbors,
     for_every_row,
     row_dimensions,
@@ -46,7 +45,7 @@ class Strata:
     @property
     def dimensions(self) -> tuple[int, ...]:
         """Each stratum's dimension."""
-        return tuple(result.dimension for result in self.estimates)
+        return tuple(int(result) for result in self.estimates)
 
 
 def stratify(
@@ -83,18 +82,19 @@ def stratify(
     >>> stratify(X).dimensions
     (1, 4)
     """
+    check_choice("metric", metric, ("euclidean", "cosine"))
     data, k = as_matrix(X), check_neighbors(n_neighbors)
 
-    def measure(search: Search) -> tuple[Array, list[float]]:
+    def measure(search: Source | Neighborhoods) -> tuple[Array, list[float]]:
         points, xp = search.points, search.points.backend.xp
-        neighborhoods = all_neighborhoods(search, k)
+        neighborhoods = all_rows(search, k)
         levels = _smooth(xp.log(row_dimensions(neighborhoods)), neighborhoods)
         levels = levels.clip(_EDGES[0], _EDGES[-1])
         counts = points.backend.to_host(xp.histogram(levels, xp.asarray(_EDGES))[0])
         cuts = _valleys(counts, max(_MIN_SHARE * len(points), 2 * k))
         return for_every_row(levels, points, like=data), cuts
 
-    levels, cuts = with_search(data, measure, metric, backend, knn)
+    levels, cuts = with_source(data, measure, metric, backend, knn)
     while True:
         labels = sum((levels > cut for cut in cuts), (levels * 0).astype(np.int64))
         estimates = tuple(

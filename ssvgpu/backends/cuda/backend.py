@@ -13,6 +13,7 @@ from ssvgpu.backends.base import Array, Backend, Precision, Result, Rows, batche
 from ssvgpu.backends.cuda.launch import launch, launch_warps
 from ssvgpu.backends.cuda.source import C_TYPES, ROW_TYPES, Kernel
 from ssvgpu.backends.selection import best_rows
+from ssvgpu.backends.spectra import centred_spectra
 
 _TILE_QUERIES = 2048
 _ZERO_ROW = -1
@@ -50,7 +51,7 @@ class CudaBackend(Backend):
 
     def run(self, work: Callable[[], Result]) -> Result:
         """Make the device current, and clean up if its memory runs out."""
-        with self.device:
+        with self.device, np.errstate(all="ignore"):
             try:
                 return work()
             except (MemoryError, RuntimeError) as error:
@@ -130,8 +131,10 @@ class CudaBackend(Backend):
         launch(kernel, blocks, kernel.constant("THREADS"), rows, index, n, scales, out)
         return out
 
-    def eigenvalues(self, matrices: Array) -> Array:
-        return cupy.linalg.eigvalsh(matrices)
+    def local_spectra(self, rows: Rows, index: Array, scales: Array) -> Array:
+        return centred_spectra(cupy, self.local_distances(rows, index, scales))[
+            :, : rows.data.shape[1]
+        ]
 
     def ball_radii(self, squared: Array, smallest: int) -> Array:
         n_sets, n, _ = squared.shape

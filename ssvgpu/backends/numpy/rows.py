@@ -90,13 +90,18 @@ def distances(rows: Rows, origins: Array | None, index: Array) -> Array:
     return out
 
 
+def _edges(rows: Rows, index: Array, scales: Array) -> Array:
+    edges = _differences(rows, index, index[:, :1])
+    edges *= scales[:, None, None]
+    return edges
+
+
 def local_distances(rows: Rows, index: Array, scales: Array) -> Array:
     """See `Backend.local_distances`. Offsets from a set's own first row keep BLAS accurate."""
     n_sets, n = index.shape
 
     def matrices(batch: slice) -> Array:
-        edges = _differences(rows, index[batch], index[batch, :1])
-        edges *= scales[batch, None, None]
+        edges = _edges(rows, index[batch], scales[batch])
         squared = edges @ edges.mT
         norms = np.diagonal(squared, axis1=1, axis2=2).copy()
         squared *= -2
@@ -105,3 +110,18 @@ def local_distances(rows: Rows, index: Array, scales: Array) -> Array:
 
     per_set = n * max(n, rows.data.shape[1])
     return threads.fill(np.empty((n_sets, n, n)), matrices, _PIECE // per_set)
+
+
+def local_spectra(rows: Rows, index: Array, scales: Array) -> Array:
+    """See `Backend.local_spectra`. It decomposes the covariance where that is the smaller."""
+    (n_sets, n), n_columns = index.shape, rows.data.shape[1]
+    out = np.empty((n_sets, min(n - 1, n_columns)))
+
+    def spectra(batch: slice) -> Array:
+        edges = _edges(rows, index[batch], scales[batch])
+        edges -= edges.mean(axis=1, keepdims=True)
+        product = edges @ edges.mT if n < n_columns else edges.mT @ edges
+        return np.linalg.eigvalsh(product)[:, ::-1][:, : out.shape[1]]
+
+    # NumPy holds the interpreter lock for a stack of fewer than 500 eigenvalues.
+    return threads.fill(out, spectra, max(_PIECE // (n * n_columns), 2 * (512 // out.shape[1] + 1)))

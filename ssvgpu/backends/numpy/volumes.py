@@ -61,7 +61,10 @@ def large_simplex_volumes(squared: Array, omitted: NDArray[np.int32]) -> Array:
     entries = triples[:, [0, 0, 0, 1, 1, 2]] * n + triples[:, [0, 1, 2, 1, 2, 2]]
 
     def log_means(sets: slice) -> Array:
-        log_heights, normals = _heights(squared[sets])
+        try:
+            log_heights, normals = _heights(squared[sets])
+        except np.linalg.LinAlgError:
+            return np.nan
         known = normals[:, : smallest - 2]
         inverse = np.moveaxis(known.mT @ known, 0, -1).copy()
         normals = np.moveaxis(normals, 0, -1)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ssvgpu.estimators.base import DimensionEstimator, Rule
 from ssvgpu.estimators.multiscale.rule import decide
-from ssvgpu.parameters import Seed, check_integer, check_max_dimension
+from ssvgpu.parameters import check_integer, check_max_dimension
 
 _DEFAULT_QUERIES = 1024  # puts the standard error of each scale's dimension near 1.5%
 _MIN_QUERIES = 16
@@ -37,22 +37,7 @@ class MultiscaleSSV(DimensionEstimator):
 
     method = "multiscale"
 
-    def __init__(
-        self,
-        *,
-        max_dimension: int | None = None,
-        n_queries: int | str = "auto",
-        metric: str = "euclidean",
-        backend: str = "auto",
-        knn: str = "auto",
-        random_state: Seed = 0,
-    ) -> None:
-        self.max_dimension = max_dimension
-        self.n_queries = n_queries
-        self.metric = metric
-        self.backend = backend
-        self.knn = knn
-        self.random_state = random_state
+    max_dimension: int | None = None
 
     def _rule(self, rng: np.random.Generator, n_queries: int | None) -> Rule:
         return partial(

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from ssvgpu.backends import Array, Backend
-from ssvgpu.estimators.multiscale.ratios import Floats
+from ssvgpu.estimators.ball import Floats
 from ssvgpu.estimators.multiscale.spectra import FLOOR, STRONG
 from ssvgpu.neighbors.frame import Frame, find_medoid
 from ssvgpu.points import Points

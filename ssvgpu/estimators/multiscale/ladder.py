@@ -7,8 +7,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from ssvgpu.estimators.ball import Floats
 from ssvgpu.estimators.multiscale.copies import Copies
-from ssvgpu.estimators.multiscale.ratios import INNER, Floats, ball_dimension, flat_dimension
+from ssvgpu.estimators.multiscale.ratios import INNER, ball_dimension, flat_dimension
 from ssvgpu.estimators.multiscale.spectra import Gaps, local_gaps
 from ssvgpu.neighbors import Neighborhoods, Request, Search
 

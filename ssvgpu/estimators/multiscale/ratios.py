@@ -7,15 +7,12 @@ then falls far short: 27 for a 40-ball of 10,000 points. `ball_dimension` remove
 
 from functools import cache
 from types import ModuleType
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import betainc, digamma
+from scipy.special import digamma
 
 from ssvgpu.backends import Array
-
-Floats: TypeAlias = NDArray[np.float64]
+from ssvgpu.estimators.ball import BALL_QUANTILES, Floats, log_radii
 
 INNER = 4  # the ratio's inner rank is k // INNER
 
@@ -40,23 +37,5 @@ def ball_dimension(log_ratio: Array, k: int, n_rows: int, xp: ModuleType = np) -
 @cache
 def _log_radii() -> Floats:
     """For each dimension and share, the mean log radius that holds that share of a unit ball."""
-    m = _DIMENSIONS[:, None, None]
-    offset = ((np.arange(8) + 0.5) / 8)[:, None] ** (1 / m)  # quantiles of a point's own radius
-    radius = (1 + offset) * np.linspace(0, 1, 162)[1:-1] ** (1 + 2 / np.sqrt(m))
-
-    def cap(height: Floats) -> Floats:
-        """The share of a unit ball that lies beyond a plane at this signed height."""
-        smaller = betainc((m + 1) / 2, 0.5, 1 - height.clip(-1, 1) ** 2) / 2
-        return np.asarray(np.where(height > 0, smaller, 1 - smaller))
-
-    # Two balls meet in a lens: a cap of each, cut by one plane.
-    plane = (1 + offset**2 - radius**2) / (2 * offset)
-    lens = cap(plane) + radius**m * cap((offset - plane) / radius)
-    log_shares, log_radii = np.log(lens.clip(np.finfo(float).tiny)), np.log(radius)
-
-    def invert(i: int, j: int) -> Floats:
-        below = np.minimum(_LOG_SHARES - log_shares[i, j, 0], 0)  # where the share grows as r^m
-        within = np.interp(_LOG_SHARES, log_shares[i, j], log_radii[i, j])
-        return np.asarray(within + below / _DIMENSIONS[i])
-
-    return np.array([np.mean([invert(i, j) for j in range(8)], axis=0) for i in range(len(m))])
+    shares = np.tile(_LOG_SHARES, (len(BALL_QUANTILES), 1))
+    return np.array([log_radii(m, shares).mean(axis=0) for m in _DIMENSIONS])

@@ -1,6 +1,5 @@
 """The steps of the default method, from the checked points to the fields of `Estimate`."""
 
-import sys
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from ssvgpu.estimators.multiscale.copies import without_copies
 from ssvgpu.estimators.multiscale.hull import Hull
 from ssvgpu.estimators.multiscale.ladder import Ladder
 from ssvgpu.estimators.multiscale.readings import Answer, Evidence
-from ssvgpu.neighbors import Search
+from ssvgpu.neighbors import Survey
 from ssvgpu.result import Scale
 
 # Fewer test points with near copies than this are outvoted, and not worth a second search.
@@ -17,9 +16,10 @@ _COPIED = 0.05
 
 
 def decide(
-    search: Search, *, n_queries: int, max_dimension: int, rng: np.random.Generator
+    survey: Survey, *, n_queries: int, max_dimension: int, rng: np.random.Generator
 ) -> dict[str, Any]:
     """Measure the data, without their near copies, and read the measurements."""
+    search = survey.search
     ladder = Ladder.climb(search, n_queries, rng)
     copies = ladder.near_copies()
     if copies.share > _COPIED:
@@ -32,9 +32,7 @@ def decide(
     if answer.dimension > max_dimension:
         answer = Answer(max_dimension, min(answer.low, max_dimension), answer.high, "undersampled")
 
-    def in_user_units(length: float) -> float:
-        return min(length * search.points.unit, sys.float_info.max)
-
+    in_user_units = search.points.in_user_units
     return {
         "dimension": answer.dimension,
         "interval": (answer.low, answer.high),

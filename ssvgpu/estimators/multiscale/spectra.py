@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ssvgpu.backends import Array
-from ssvgpu.estimators.multiscale.ratios import Floats
+from ssvgpu.estimators.ball import Floats
 from ssvgpu.neighbors import Neighborhoods
 
 # Eigenvalues below this share of the largest are float64 rounding, and count as equal.
@@ -33,17 +33,9 @@ REACH = 0.7
 def local_gaps(neighborhoods: Neighborhoods) -> Array:
     """The gaps of each set of neighbours. The test point, being off centre, is left out."""
     xp = neighborhoods.backend.xp
-    n_values = min(neighborhoods.k - 1, neighborhoods.points.n_columns)
-
-    def measure(batch: Neighborhoods) -> Array:
-        squared = batch.squared_distances()[:, 1:, 1:]
-        squared = squared - squared.mean(axis=1, keepdims=True)
-        gram = squared.mean(axis=2, keepdims=True) - squared
-        values = batch.backend.eigenvalues(gram)[:, ::-1][:, :n_values]
-        logs = xp.log(xp.maximum(values, abs(values[:, :1]) * FLOOR + np.finfo(float).tiny))
-        return logs[:, :-1] - logs[:, 1:]
-
-    return neighborhoods.map(measure)
+    values = neighborhoods.map(Neighborhoods.spectra)
+    logs = xp.log(xp.maximum(values, abs(values[:, :1]) * FLOOR + np.finfo(float).tiny))
+    return logs[:, :-1] - logs[:, 1:]
 
 
 def chance_gap(k: int, order: ArrayLike) -> Floats:

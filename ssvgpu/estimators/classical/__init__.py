@@ -1,0 +1,1 @@
+"""The estimators that the field reports, a module each."""

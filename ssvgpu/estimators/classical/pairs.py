@@ -1,0 +1,98 @@
+"""The distribution of the distances between all pairs, from which CD and GCD work."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ssvgpu.backends import batches
+from ssvgpu.estimators.ball import Floats
+from ssvgpu.estimators.base import DimensionEstimator, Rule
+from ssvgpu.estimators.classical.base import TARGET_ERROR, TIES_REMEDY, without_outliers
+from ssvgpu.neighbors import Survey
+from ssvgpu.parameters import check_integer
+
+# A squared distance falls into the bin that its float32 bits name, without the last twelve. That
+# makes the bins a 4,000th of a distance wide.
+_SHIFT = 12
+_EDGES = (np.arange(0x7F800000 >> _SHIFT, dtype=np.int32) << _SHIFT).view(np.float32)
+_FIRST_QUERIES = 1024
+_GAP = 8  # distances beyond an empty span this wide are to outliers or other clusters
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """The distances from some test points to all other rows, in units of ``length``."""
+
+    distances: Floats
+    """The distances that occur, in rising order."""
+    counts: Floats
+    nearest: Floats
+    """Each test point's distance to its nearest neighbour."""
+    n_rows: int
+    length: float
+
+    def within(self, radii: Floats) -> Floats:
+        """The number of pairs no farther apart than each radius."""
+        return np.append(0, self.counts.cumsum())[np.searchsorted(self.distances, radii, "right")]
+
+    def too_few_values(self, method: str) -> ValueError:
+        """The error for distances that are nearly all tied."""
+        return ValueError(f"{method} is undefined here: most distances are tied, {TIES_REMEDY}")
+
+
+class PairEstimator(DimensionEstimator):
+    """Counts pairs a tile at a time, doubling the test points until the answer holds to 1%."""
+
+    @abstractmethod
+    def _read(self, pairs: Pairs) -> dict[str, Any]:
+        """The dimension and any further fields of `Estimate`."""
+
+    @abstractmethod
+    def _check(self) -> None:
+        """Check the method's own parameters."""
+
+    def _rule(self, rng: np.random.Generator, n_queries: int | None) -> Rule:
+        self._check()
+        first = check_integer("n_queries", n_queries or _FIRST_QUERIES, 10)
+
+        def rule(survey: Survey) -> dict[str, Any]:
+            source, backend, xp = survey.source, survey.points.backend, survey.points.backend.xp
+            counts = xp.zeros(len(_EDGES), np.int64)
+            done, n, length, before = 0, min(first, len(survey)), 0.0, np.inf
+            while True:
+                nearest = backend.to_host(survey.take(n, 1).distances[:, 1])
+                length = length or float(np.median(nearest))
+                closest = max(nearest.min() / length, 1e-15) ** 2
+                for part in batches(n - done, 2 * _FIRST_QUERIES):
+                    queries = survey.queries(slice(done + part.start, done + part.stop))
+                    for tile in source.squared_distances(queries, length):
+                        bits = tile.astype(np.float32).clip(0, _EDGES[-1]).view(np.int32)
+                        counts += xp.bincount(bits.reshape(-1) >> _SHIFT, minlength=len(_EDGES))
+                pairs = _pairs(backend.to_host(counts), closest, nearest / length)
+                result = self._read(
+                    Pairs(*pairs, len(survey.points), survey.points.in_user_units(length))
+                )
+                if (
+                    n_queries
+                    or n == len(survey)
+                    or abs(before / result["dimension"] - 1) < TARGET_ERROR
+                ):
+                    return result | {"n_queries": n}
+                done, n, before = n, min(2 * n, len(survey)), result["dimension"]
+
+        return rule
+
+
+def _pairs(histogram: Floats, closest: float, nearest: Floats) -> tuple[Floats, Floats, Floats]:
+    """The distances, their counts and the nearest ones, without outliers or a row's own."""
+    first = int(np.searchsorted(_EDGES, np.float32(closest), "right")) - 1
+    counts = histogram[first:].astype(float)
+    counts[0] = max(histogram[: first + 1].sum() - len(nearest), 1)
+    used = np.flatnonzero(counts)
+    distances, counts = np.sqrt(_EDGES[first + used].astype(float)), counts[used]
+
+    is_gap = (distances[1:] > _GAP * distances[:-1]) & (counts.cumsum()[:-1] > 10 * len(nearest))
+    stop = int(np.append(is_gap, True).argmax()) + 1
+    return distances[:stop], counts[:stop], without_outliers(nearest)

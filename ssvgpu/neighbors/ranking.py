@@ -1,0 +1,33 @@
+"""Putting candidates in order, the same way whichever of them an engine lists first."""
+
+from types import ModuleType
+
+import numpy as np
+
+from ssvgpu.backends import Array
+
+# Distances are ranked without their last 16 bits, so that rounding does not decide true ties.
+_NOISE_BITS = 16
+TIE = 1 + 2.0 ** (_NOISE_BITS - 51)
+"""Two distances whose ratio is below this may count as tied."""
+
+
+def rank(
+    xp: ModuleType, queries: Array, candidates: Array, distances: Array, k: int
+) -> tuple[Array, Array]:
+    """The query and its k nearest other candidates in order, and their distances.
+
+    Ties go by a hash of the two row numbers. Going by row number would favour one direction
+    on a sorted grid, and so change the neighbourhoods' shape.
+    """
+    lots = (candidates + (queries[:, None] << 32)).view(np.uint64)
+    for _ in range(2):
+        lots = (lots ^ (lots >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+    steps = (distances.view(np.int64) + 2 ** (_NOISE_BITS - 1)) >> _NOISE_BITS
+    steps = xp.where(candidates == queries[:, None], 2**62, steps)
+
+    line = xp.arange(len(queries))[:, None]
+    drawn = xp.argsort(lots, axis=1)
+    order = drawn[line, xp.argsort(steps[line, drawn], axis=1, kind="stable")[:, :k]]
+    index = xp.concatenate([queries[:, None], candidates[line, order]], axis=1)
+    return index, xp.concatenate([xp.zeros((len(queries), 1)), distances[line, order]], axis=1)

@@ -1,0 +1,80 @@
+"""`Space`: rows with distances between them, whether or not they have coordinates."""
+
+import sys
+from abc import ABC, abstractmethod
+
+from ssvgpu.backends import Array, Backend
+from ssvgpu.backends.spectra import centred_spectra
+
+MIN_POINTS = 10
+
+
+class TooFewRowsError(ValueError):
+    """The data have fewer than `MIN_POINTS` distinct rows."""
+
+
+class Space(ABC):
+    """What neighbourhoods are taken from."""
+
+    backend: Backend
+    distinct: Array
+    """The numbers of the rows that repeat no earlier one, in rising order."""
+    first_copy: Array
+    """For every row, the number of the first row that equals it."""
+    unit: float
+    """The length, in the user's units, of a distance of 1 as it is measured here."""
+    metric: str
+
+    def __len__(self) -> int:
+        return len(self.distinct)
+
+    @property
+    def n_duplicates(self) -> int:
+        """How many rows repeat an earlier one."""
+        return len(self.first_copy) - len(self)
+
+    @property
+    def n_columns(self) -> int:
+        """The ambient dimension, or as many as the rows could span."""
+        return len(self) - 1
+
+    @property
+    def is_precise(self) -> bool:
+        """Whether `local_distances` are right to float64 rounding."""
+        return True
+
+    def in_user_units(self, length: float) -> float:
+        """A length as it is measured here, in the user's units and short of infinity."""
+        return min(length * self.unit, sys.float_info.max)
+
+    def varying_columns(self, enough: int) -> int:
+        """How many columns are not constant, or ``enough`` if that is fewer."""
+        return min(self.n_columns, enough)
+
+    @abstractmethod
+    def local_distances(self, index: Array, scales: Array) -> Array:
+        """As `Backend.local_distances`."""
+
+    def local_spectra(self, index: Array, scales: Array) -> Array:
+        """As `Backend.local_spectra`."""
+        return centred_spectra(self.backend.xp, self.local_distances(index, scales))
+
+
+def check_count(n_distinct: int, n_rows: int) -> None:
+    """Refuse too few rows."""
+    if n_distinct < MIN_POINTS:
+        found = f"only {n_distinct} distinct among its " if n_distinct < n_rows else ""
+        raise TooFewRowsError(
+            f"X has too few distinct rows: {found}{n_rows:,} sample(s), where at least "
+            f"{MIN_POINTS} are needed. Pass more data, with a point in each row."
+        )
+
+
+def refuse_rows(backend: Backend, is_bad: Array, content: str, remedy: str) -> None:
+    """Raise if any row is bad, with their count, the first of them and the remedy."""
+    bad = backend.xp.flatnonzero(is_bad)
+    if len(bad):
+        raise ValueError(
+            f"X holds {content} in {len(bad):,} row(s), the first being row {int(bad[0])}. "
+            f"{remedy}."
+        )
