@@ -104,6 +104,11 @@ class Estimate:
         low, high = self.interval
         if self.verdict == "resolved":
             return f"Report a dimension of {self.dimension} (90% interval {low} to {high})."
+        if self.noise is not None:
+            return (
+                f"Report about {self.dimension} dimensions ({low} to {high}) above noise of "
+                f"{self.noise:.2g}, which hides all finer scales."
+            )
         return (
             f"The data show no single dimension. Report about {self.dimension} ({low} to {high}) "
             f"at the finest scale of {self.n_points:,} rows, and compare only samples of that size."

@@ -25,6 +25,12 @@ def test_local_dimension_of_a_mixture():
     assert np.mean(local_dimension(X) == np.array([1, 2, 5])[parts]) > 0.95
 
 
+def test_local_dimension_sees_past_noise_and_near_copies():
+    assert np.median(local_dimension(datasets.cube(1000, 1, ambient=10, noise=0.005).X)) == 1
+    copies = np.repeat(datasets.ball(400, 8, ambient=30).X, 10, axis=0)
+    assert np.median(local_dimension(copies + 1e-4 * datasets.gaussian(4000, 30).X)) == 8
+
+
 def test_local_dimension_without_a_collapse():
     values = local_dimension(datasets.ball(3000, 40, ambient=60).X)
     assert_close(np.median(values), 40, rtol=0.1)
@@ -47,7 +53,9 @@ def test_local_dimension_is_finite_on_ties(X):
     assert ((values > 0.5) & (values <= X.shape[1])).all()
 
 
-@pytest.mark.parametrize(("overlap", "noise"), [(False, 0), (True, 0), (False, 1e-4)])
+@pytest.mark.parametrize(
+    ("overlap", "noise"), [(False, 0), (True, 0), (False, 0.003), (True, 0.003)]
+)
 def test_stratify_shapes_that_touch(overlap, noise):
     X, parts = touching(1500, overlap, noise)
     strata = stratify(X)
@@ -64,7 +72,7 @@ def test_one_dimension_is_one_stratum(shape, m):
 
 def test_stratify_on_a_device(cuda):
     X = np.vstack([datasets.cube(80, m, ambient=6).X + m for m in (3, 1)])
-    strata = stratify(cuda.adopt(np.vstack([X, X[:2]])), n_neighbors=12)
+    strata = stratify(cuda.adopt(np.vstack([X, X[:2]])), n_neighbors=16)
     assert cuda.to_host(strata.labels).tolist() == [1] * 80 + [0] * 80 + [1, 1]
 
 

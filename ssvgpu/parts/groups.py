@@ -91,5 +91,5 @@ def _estimate_each(parts: Iterable[tuple[Hashable, Any]], options: dict[str, Any
             results[name] = estimate(X, **options)
         except (TypeError, ValueError) as error:
             kind = TypeError if isinstance(error, TypeError) else ValueError
-            raise kind(f"In {name!r}: {error}") from error
+            raise kind(f"In {name!r}, counting only its own rows: {error}") from error
     return results

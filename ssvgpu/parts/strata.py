@@ -10,21 +10,17 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks
 
 from ssvgpu.api import estimate
-from ssvgpu.backends import Array, take_rows
-from ssvgpu.neighbors import Neighborhoods, Source, all_rows, with_source
+from ssvgpu.backends import Array, move_beside, take_rows
+from ssvgpu.estimators.multiscale.by_row import DEFAULT_NEIGHBORS, check_neighbors, row_dimensions
+from ssvgpu.neighbors import Neighborhoods, Source, with_source
 from ssvgpu.parameters import Seed, check_choice
-from ssvgpu.parts.local import (
-    DEFAULT_NEIGHBORS,
-    check_neighbors,
-    for_every_row,
-    row_dimensions,
-)
+from ssvgpu.parts.local import for_every_row
 from ssvgpu.points import as_matrix
-from ssvgpu.result import Estimate
 
 _EDGES = np.arange(-1, 7.5, 0.02)  # of the bins of log dimension
-_BANDWIDTH = 4  # bins: dimensions a fifth apart can make separate modes
+_BANDWIDTH = 3  # bins: dimensions a fifth apart can make separate modes
 _MIN_SHARE = 0.02
+_ROUNDS = 2  # of votes, before the last
 
 
 @dataclass(frozen=True)
@@ -35,17 +31,12 @@ class Strata:
     ----------
     labels : array of shape (n_samples,)
         Each row's stratum, from 0 for the lowest dimension. A CuPy array if X is on a GPU.
-    estimates : tuple of Estimate
-        Each stratum's estimate, from its rows alone.
+    dimensions : tuple of int
+        Each stratum's dimension. For intervals, pass the labels to `estimate_groups`.
     """
 
     labels: Array
-    estimates: tuple[Estimate, ...]
-
-    @property
-    def dimensions(self) -> tuple[int, ...]:
-        """Each stratum's dimension."""
-        return tuple(int(result) for result in self.estimates)
+    dimensions: tuple[int, ...]
 
 
 def stratify(
@@ -59,8 +50,8 @@ def stratify(
 ) -> Strata:
     """Split the rows into strata of different dimension.
 
-    The rows' local dimensions are smoothed over neighbours and cut at the valleys of their
-    histogram. Strata that then prove to have the same dimension are joined, so data of one
+    The histogram of the rows' local dimensions is cut at its valleys, and neighbours then vote on
+    each row's class. Classes that prove to have the same dimension are joined, so data of one
     dimension give one stratum. A stratum needs 2% of the rows and twice ``n_neighbors``.
 
     Parameters
@@ -85,46 +76,77 @@ def stratify(
     check_choice("metric", metric, ("euclidean", "cosine"))
     data, k = as_matrix(X), check_neighbors(n_neighbors)
 
-    def measure(search: Source | Neighborhoods) -> tuple[Array, list[float]]:
-        points, xp = search.points, search.points.backend.xp
-        neighborhoods = all_rows(search, k)
-        levels = _smooth(xp.log(row_dimensions(neighborhoods)), neighborhoods)
+    options: dict[str, Any] = {
+        "metric": metric,
+        "backend": backend,
+        "knn": knn,
+        "random_state": random_state,
+    }
+
+    def work(origin: Source | Neighborhoods) -> Strata:
+        points, xp = origin.points, origin.points.backend.xp
+        rows, min_rows = row_dimensions(origin, k), max(_MIN_SHARE * len(points), 2 * k)
+        votes = _Votes(rows.neighborhoods)
+        # Whole numbers from a collapse stand. The rest scatter, and are averaged among themselves.
+        logs = xp.log(rows.values)
+        levels = xp.where(rows.is_collapse, logs, votes.mean(logs, ~rows.is_collapse))
         levels = levels.clip(_EDGES[0], _EDGES[-1])
         counts = points.backend.to_host(xp.histogram(levels, xp.asarray(_EDGES))[0])
-        cuts = _valleys(counts, max(_MIN_SHARE * len(points), 2 * k))
-        return for_every_row(levels, points, like=data), cuts
+        cuts = _valleys(counts, min_rows)
+        own = xp.searchsorted(xp.asarray(np.array(cuts, float)), levels)
 
-    levels, cuts = with_source(data, measure, metric, backend, knn)
-    while True:
-        labels = sum((levels > cut for cut in cuts), (levels * 0).astype(np.int64))
-        estimates = tuple(
-            estimate(
-                take_rows(data, labels == label),
-                metric=metric,
-                backend=backend,
-                knn=knn,
-                random_state=random_state,
-            )
-            for label in range(len(cuts) + 1)
-        )
-        distinct = [cut for i, cut in enumerate(cuts) if int(estimates[i]) < int(estimates[i + 1])]
-        if distinct == cuts:
-            return Strata(labels, estimates)
-        cuts = distinct
+        labels, classes = own, list(range(len(cuts) + 1))
+        for _ in range(_ROUNDS):
+            labels = votes.majority(labels, classes, own)
+            sizes = {c: int((labels == c).sum()) for c in classes}
+            classes = [c for c in classes if sizes[c] >= min(min_rows, max(sizes.values()))]
+        labels = votes.majority(labels, classes, own)
+
+        def dimension_of(is_member: Array) -> int:
+            """By the rows' own collapses, which strays cannot sway, or else by an estimate."""
+            orders = rows.values[is_member & rows.is_collapse]
+            if 2 * len(orders) > int(is_member.sum()):
+                return int(xp.sort(orders)[len(orders) // 2])
+            members = take_rows(data, move_beside(points.distinct[is_member], data))
+            return int(estimate(members, **options))
+
+        found = np.zeros(len(cuts) + 1, int)
+        present = [c for c in classes if int((labels == c).sum())]
+        found[present] = [dimension_of(labels == c) for c in present]
+        dimensions = np.unique(found[present])
+        labels = xp.asarray(np.searchsorted(dimensions, found))[labels]
+        return Strata(for_every_row(labels, points, data), tuple(dimensions.tolist()))
+
+    return with_source(data, work, metric, backend, knn)
 
 
-def _smooth(values: Array, neighborhoods: Neighborhoods) -> Array:
-    """Twice replace each value by the mean over the rows that have its row as a neighbour.
+class _Votes:
+    """Lets each row hear from the rows that have it as a neighbour, itself included.
 
     Where a sparse stratum touches a dense one, its rows have the dense one's as neighbours, but
     not the other way round. So these votes come from a row's own stratum.
     """
-    xp, n = neighborhoods.backend.xp, len(values)
-    listed = xp.searchsorted(neighborhoods.points.distinct, neighborhoods.index.reshape(-1))
-    votes = xp.bincount(listed, minlength=n)
-    for _ in range(2):
-        values = xp.bincount(listed, xp.repeat(values, neighborhoods.k + 1), minlength=n) / votes
-    return values
+
+    def __init__(self, neighborhoods: Neighborhoods) -> None:
+        self._xp, self._size = neighborhoods.backend.xp, neighborhoods.k + 1
+        self._listed = self._xp.searchsorted(
+            neighborhoods.index[:, 0].copy(), neighborhoods.index.reshape(-1)
+        )
+
+    def _sum(self, values: Array) -> Array:
+        weights = self._xp.repeat(values.astype(np.float64), self._size)
+        return self._xp.bincount(self._listed, weights, minlength=len(values))
+
+    def mean(self, values: Array, is_voter: Array) -> Array:
+        """The mean of the voters' values, taken twice over."""
+        n_votes = self._sum(is_voter).clip(1)
+        return self._sum(self._sum(values * is_voter) / n_votes * is_voter) / n_votes
+
+    def majority(self, labels: Array, classes: list[int], own: Array) -> Array:
+        """The class with the most votes, or on a tie the one nearest to the row's own."""
+        xp = self._xp
+        tallies = xp.stack([self._sum(labels == c) - abs(own - c) / 1000 for c in classes])
+        return xp.asarray(np.array(classes))[tallies.argmax(axis=0)]
 
 
 def _valleys(counts: NDArray[np.int64], min_rows: float) -> list[float]:

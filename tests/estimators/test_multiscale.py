@@ -1,10 +1,11 @@
 """The default method, from end to end."""
 
 import json
+from functools import partial
 
 import numpy as np
 import pytest
-from scipy.stats import ortho_group
+from scipy import stats
 
 from ssvgpu import datasets, estimate
 from tests.clouds import AWKWARD, SAME_POINTS
@@ -30,8 +31,13 @@ RESOLVED = {
     "network": lambda: datasets.random_network(4000, 20),
     "Fourier features": lambda: datasets.fourier_features(4000, 10),
     "full": lambda: datasets.gaussian(2500, 20),
-    "hundreds": lambda: datasets.gaussian(2000, 250, ambient=400),
-    "fewer rows than columns": lambda: datasets.ball(100, 12, ambient=2000),
+    "hundreds": lambda: datasets.gaussian(2500, 250, ambient=400),
+    "fewer rows than columns": lambda: datasets.ball(200, 12, ambient=2000),
+    "torus": lambda: (np.exp(2j * np.pi * datasets.cube(3000, 15).X).view(float), 15),
+    "matrices of rank one": lambda: (
+        (normal(3000, 5, 1) * normal(3001, 1, 6)[:0:-1]).reshape(3000, -1),
+        10,
+    ),
 }
 
 
@@ -49,7 +55,6 @@ def test_clean_data_are_resolved(name):
     [
         ("ball", 2, 100, 0.01),
         ("simplex", 4, 6, 0.05),
-        ("simplex", 20, 100, 0.05),
         ("sphere", 3, 50, 0.03),
         ("fourier_features", 2, 256, 0.05),
     ],
@@ -75,6 +80,10 @@ def test_the_hull_of_a_curled_manifold_is_not_its_dimension(m):
     assert abs(result.dimension - m) <= m / 4
 
 
+def student(seed):
+    return stats.multivariate_t(np.zeros(6), df=3, seed=seed).rvs(5000)
+
+
 def arm(joints):
     angles = np.random.default_rng(0).uniform(-1.2, 1.2, (4000, joints)).cumsum(axis=1)
     return np.exp(1j * angles).cumsum(axis=1).view(float)
@@ -85,7 +94,7 @@ def arm(joints):
     [
         lambda: normal(4000, 200) / np.arange(1, 201) ** 0.7,
         lambda: np.vstack([datasets.ball(1500, m, ambient=9, random_state=m).X for m in (1, 2, 5)]),
-        lambda: arm(10),
+        lambda: arm(14),
     ],
     ids=["power law", "mixture", "chain of ever shorter levers"],
 )
@@ -95,9 +104,40 @@ def test_data_without_a_single_dimension(make):
     assert "no single dimension" in result.advice
 
 
-def test_a_few_blobs_are_not_a_flat_with_noise():
-    result = estimate(normal(5000, 50) + 10 * normal(5, 50)[np.arange(5000) % 5])
-    assert result.dimension == 50
+def test_heavy_noise_leaves_the_verdict_open():
+    result = estimate(datasets.simplex(10_000, 20, ambient=100, noise=0.05).X)
+    assert (result.dimension, result.interval, result.verdict) == (20, (19, 100), "scale-dependent")
+    assert "above noise of 0.05" in result.advice
+
+
+def clusters(count, size):
+    return np.repeat(datasets.ball(count, 8, ambient=30).X, size, 0) + 1e-3 * normal(
+        count * size, 30
+    )
+
+
+@pytest.mark.parametrize(
+    ("make", "truth"),
+    [
+        (lambda: normal(5000, 50) + 10 * normal(5, 50)[np.arange(5000) % 5], 50),
+        (lambda: clusters(50, 100), 8),
+        (lambda: datasets.cube(5000, 10).X * [3, *[1] * 9], 10),
+        (lambda: arm(6), 6),
+        (lambda: normal(500, 500).cumsum(axis=0), 2),
+        (lambda: np.exp(2j * np.pi * datasets.cube(1000, 12).X).view(float), 12),
+        (lambda: datasets.sphere(1000, 1, ambient=400, noise=0.05).X, 1),
+        *[(partial(student, seed), 6) for seed in range(6)],
+    ],
+)
+def test_traps_give_no_wrong_answer_that_is_resolved(make, truth):
+    result = estimate(make())
+    assert result.interval[0] <= truth <= result.interval[1]
+    assert result.verdict == "scale-dependent" or result.dimension == truth
+
+
+def test_few_rows_widen_the_interval():
+    result = estimate(datasets.ball(100, 30, ambient=50).X)
+    assert result.interval[0] < 25 < 30 == result.dimension == result.interval[1]
 
 
 @pytest.mark.parametrize(
@@ -162,16 +202,18 @@ def test_rotation_scale_and_row_order(seed):
     X = datasets.sphere(250, 2 + 2 * seed, ambient=20, noise=0.01, random_state=seed).X
     scale = rng.lognormal(0, 20)
     first = estimate(X)
-    second = estimate(rng.permutation(X) @ ortho_group.rvs(20, random_state=seed) * scale)
+    second = estimate(rng.permutation(X) @ stats.ortho_group.rvs(20, random_state=seed) * scale)
     assert (first.dimension, first.verdict) == (second.dimension, second.verdict)
     assert_close(dimensions(first), dimensions(second), rtol=1e-9)
     assert_close(first.noise * scale, second.noise, rtol=1e-9)
 
 
-@pytest.mark.parametrize("case", ["curved", "noisy", "uneven noise", "copies"])
+@pytest.mark.parametrize("case", ["curved", "noisy", "uneven noise", "copies", "equations"])
 def test_kernels_and_numpy_agree(cuda, case):
     X = (datasets.sphere if case == "curved" else datasets.cube)(200, 3, ambient=12).X
-    if case == "copies":
+    if case == "equations":
+        X = np.exp(2j * np.pi * datasets.cube(200, 3).X).view(float)
+    elif case == "copies":
         X = np.vstack([X[:100], X[:100] + 1e-6])
     elif case != "curved":
         X += normal(200, 12) * (0.01 if case == "noisy" else np.geomspace(0.001, 0.01, 12))

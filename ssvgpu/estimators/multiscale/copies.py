@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ssvgpu.backends import Array
+from ssvgpu.estimators.multiscale.ratios import INNER, flat_dimension
 from ssvgpu.neighbors import Neighborhoods, Search
 from ssvgpu.points import MIN_POINTS
 
@@ -44,9 +45,17 @@ class Copies(NamedTuple):
     dimension: float
     """The dimension by which jumps were judged."""
 
+    @property
+    def are_common(self) -> bool:
+        """Whether they are too many to be outvoted, and so worth a second search."""
+        return self.share > 0.05
+
     @classmethod
-    def among(cls, neighborhoods: Neighborhoods, dimension: float) -> Self:
-        """Look for copies of the neighbourhoods' test points."""
+    def among(cls, neighborhoods: Neighborhoods) -> Self:
+        """Look for copies of the test points, by the outer ranks that copies least disturb."""
+        k, distances = neighborhoods.k, neighborhoods.distances
+        ratio = float(neighborhoods.backend.xp.median(distances[:, k] / distances[:, k // INNER]))
+        dimension = flat_dimension(math.log(ratio), k)
         backend, counts = neighborhoods.backend, _count(neighborhoods, dimension)
         radii = neighborhoods.distances[backend.xp.arange(len(counts)), counts]
         counts, radii = backend.to_host(counts), backend.to_host(radii)

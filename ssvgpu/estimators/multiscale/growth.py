@@ -11,10 +11,12 @@ from ssvgpu.estimators.multiscale.spectra import STANDARD_ERRORS
 # heavy tails leave them no less than the second.
 ROUND_SHARE = 0.87
 LEAST_SHARE = 0.55
+# A rung whose dimension is below this has jumped from one cluster to the next.
+JUMPED = 0.7
 # Noise makes the dimension fall faster than this for each doubling, and unequal axes slower.
 NOISY_SLOPE = -0.07
 # At this rise for each doubling, curvature has added as much as the edge has taken away.
-_CURVED_SLOPE = 0.03
+CURVED_SLOPE = 0.03
 # The interval of an estimate from ratios alone, as factors on its two readings.
 _BELOW, _ABOVE = 0.8, 1.3
 
@@ -40,6 +42,7 @@ def fills(ladder: Ladder, order: int, least: float) -> bool:
 
 def ratio_estimate(ladder: Ladder) -> tuple[float, float, float]:
     """The dimension in the limit of fine scales, between the ends of its interval."""
+    ladder = Ladder(tuple(r for r in ladder.rungs if r.dimension > JUMPED) or ladder.rungs[:1])
     trend, flat = ladder.trend(), ladder.trend(flat=True)
     uncurled = flat.start * math.exp(-max(flat.slope, 0))
     dimensions = np.array([rung.dimension for rung in ladder.rungs])
@@ -47,7 +50,7 @@ def ratio_estimate(ladder: Ladder) -> tuple[float, float, float]:
         level = int(abs(np.diff(np.log(dimensions))).argmin())  # past the noise, it levels off
         middle = float(dimensions[level : level + 2].min())
     elif trend.slope > 0:
-        curved = min(trend.slope / _CURVED_SLOPE, 1)
+        curved = min(trend.slope / CURVED_SLOPE, 1)
         middle = trend.start ** (1 - curved) * uncurled**curved
     else:  # on to the nearest neighbours, two doublings below the finest rung
         middle = trend.start * math.exp(-2 * trend.slope)

@@ -19,8 +19,12 @@ _MIN_ROWS, _MAX_ROWS = 512, 2**14
 _MAX_ORDER = 2048
 # Rows this many times farther from the centre than most would drown the rest.
 _OUTLIER = 30
+# Rows are shortened to this multiple of the length that a twentieth of them exceed.
+_LONG = 1.3
 # Beyond sampling, the median of a flat spectrum exceeds its lower quartile by less than this.
 _FLAT_QUARTILES = 1.15
+# The same for noise whose deviation varies fivefold among the columns.
+_UNEVEN_QUARTILES = 2.5
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,9 @@ class Hull:
         lengths = backend.distances(points.rows, rows[position : position + 1], rows[None])[0]
         frame = Frame.around(points, int(rows[position]), spread, np.float64)
         centred = frame.take(rows[lengths / _OUTLIER <= spread])
+        # The few longest rows of a heavy tail would each pass for a direction of their own.
+        norms = xp.sqrt((centred * centred).sum(axis=1, keepdims=True))
+        centred *= (_LONG * xp.quantile(norms, 0.95) / norms).clip(max=1)
         centred -= centred.mean(axis=0)
 
         product = centred.T @ centred if len(centred) > width else centred @ centred.T
@@ -72,9 +79,14 @@ class Hull:
         return len(self.variances)
 
     @property
+    def _most_told(self) -> int:
+        """The order beyond which the spectrum shows only the lack of rows."""
+        return int(0.8 * (len(self.centred) - 1))
+
+    @property
     def spans_rows(self) -> bool:
-        """Whether the rank is as high as the number of rows allows."""
-        return self.rank >= len(self.centred) - 1
+        """Whether the rank is so near the number of rows that they would fill any space."""
+        return self.rank > self._most_told
 
     @property
     def has_room_for_noise(self) -> bool:
@@ -90,7 +102,7 @@ class Hull:
     @cached_property
     def kinks(self) -> list[int]:
         """The orders whose gap is twice each of the next eight, and larger than chance makes."""
-        gaps = -np.diff(np.log(self.variances))
+        gaps = -np.diff(np.log(self.variances[: self._most_told + 1]))
         following = (gaps[i + 1 : i + 9].max(initial=0) for i in range(len(gaps)))
         chance = 10 / math.sqrt(len(self.centred))  # each variance errs by sqrt(2 / n)
         return [
@@ -146,13 +158,20 @@ class Hull:
 
     @property
     def noise_reach(self) -> float:
-        """The most that noise can add to a distance: it cannot exceed the median variance."""
+        """About the most that noise can add to a distance.
+
+        Its variance is the median one if the spectrum levels off there, and else the least.
+        """
         if not self.has_room_for_noise:
             return 0
-        return self.unit * math.sqrt(2 * self.rank * np.median(self.variances))
+        low, middle = np.quantile(self.variances, [0.25, 0.5])
+        level = middle if middle < _UNEVEN_QUARTILES * low else self.variances[-1]
+        return self.unit * math.sqrt(2 * self.rank * level)
 
     def whitened_noise(self, order: int) -> float:
         """The distance that such noise alone puts between two rows of `whitened`."""
+        if order == self.rank:
+            return 0
         return self.deviation(order) / self.unit * math.sqrt(2 * (1 / self.variances[:order]).sum())
 
     def whitened(self, order: int, n_rows: int) -> Array:

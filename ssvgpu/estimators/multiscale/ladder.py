@@ -151,7 +151,5 @@ class Ladder:
         return replace(self, rungs=beyond or self.rungs[-1:])
 
     def near_copies(self) -> Copies:
-        """The near copies in the largest neighbourhoods, whose outer ranks copies least disturb."""
-        widest = max(self.rungs, key=lambda rung: (rung.n_rows, rung.k))
-        dimension = flat_dimension(float(np.median(widest.log_ratios)), widest.k)
-        return Copies.among(widest.neighborhoods, dimension)
+        """The near copies in the largest neighbourhoods."""
+        return Copies.among(max(self.rungs, key=lambda rung: (rung.n_rows, rung.k)).neighborhoods)

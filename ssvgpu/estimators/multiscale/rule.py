@@ -11,9 +11,6 @@ from ssvgpu.estimators.multiscale.readings import Answer, Evidence
 from ssvgpu.neighbors import Survey
 from ssvgpu.result import Scale
 
-# Fewer test points with near copies than this are outvoted, and not worth a second search.
-_COPIED = 0.05
-
 
 def decide(
     survey: Survey, *, n_queries: int, max_dimension: int, rng: np.random.Generator
@@ -22,7 +19,7 @@ def decide(
     search = survey.search
     ladder = Ladder.climb(search, n_queries, rng)
     copies = ladder.near_copies()
-    if copies.share > _COPIED:
+    if copies.are_common:
         search = without_copies(search, copies, rng)
         ladder = Ladder.climb(search, n_queries, rng)
 
@@ -43,6 +40,6 @@ def decide(
             Scale(in_user_units(rung.radius), rung.dimension, rung.k, rung.n_rows)
             for rung in ladder.rungs
         ),
-        "near_copies": copies.share if copies.share > _COPIED else 0.0,
+        "near_copies": copies.share if copies.are_common else 0.0,
         "n_queries": len(ladder.rungs[0].neighborhoods),
     }
