@@ -97,6 +97,15 @@ class Backend(ABC):
         dtype.
         """
 
+    def in_pieces(self, task: Callable[[slice], Array], count: int, item_bytes: int) -> Array:
+        """Join the results of some array code over pieces of ``range(count)`` that suit it."""
+        pieces = batches(count, self.batch_bytes // item_bytes)
+        return self.xp.concatenate([task(piece) for piece in pieces])
+
+    def nearest_within(self, block: Array, k: int) -> tuple[Array, Array]:
+        """`nearest` with the block as its own queries."""
+        return self.nearest(block, block, k)
+
     @abstractmethod
     def local_distances(self, rows: Rows, index: Array, scales: Array) -> Array:
         """Float64 squared distances, shape (sets, n, n), among the rows in each ``index[i]``.

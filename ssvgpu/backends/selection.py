@@ -32,13 +32,19 @@ def smallest(xp: ModuleType, scores: Array, k: int) -> tuple[Array, Array]:
     return shortlist[line, chosen], columns[line, chosen]
 
 
+def best_of(xp: ModuleType, scores: Array, labels: Array, k: int) -> tuple[Array, Array]:
+    """Each row's k smallest scores, and their labels."""
+    scores, columns = smallest(xp, scores, k)
+    return scores, xp.take_along_axis(labels, columns, axis=1)
+
+
 def merge(xp: ModuleType, parts: Iterable[tuple[Array, Array]], k: int) -> tuple[Array, Array]:
     """The k smallest of several (scores, labels) pairs, of which only two are held at a time."""
     parts = iter(parts)
     scores, labels = next(parts)
     for more_scores, more_labels in parts:
-        scores, chosen = smallest(xp, xp.concatenate([scores, more_scores], axis=1), k)
-        labels = xp.take_along_axis(xp.concatenate([labels, more_labels], axis=1), chosen, axis=1)
+        scores = xp.concatenate([scores, more_scores], axis=1)
+        scores, labels = best_of(xp, scores, xp.concatenate([labels, more_labels], axis=1), k)
     return scores, labels
 
 
@@ -48,10 +54,10 @@ def best_rows(
     """Each query's k smallest scores ``|y|^2 - 2 x.y`` over a block, and the rows y with them."""
     doubled = -2 * queries
 
-    def best_of(tile: slice) -> tuple[Array, Array]:
+    def best_in(tile: slice) -> tuple[Array, Array]:
         scores = doubled @ block[tile].T
         scores += norms[tile]
         scores, columns = smallest(xp, scores, k)
         return scores, columns + tile.start
 
-    return merge(xp, map(best_of, batches(len(block), tile_rows)), k)
+    return merge(xp, map(best_in, batches(len(block), tile_rows)), k)

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from ssvgpu.backends import Array, Backend, batches, choose_backend
+from ssvgpu.backends import Array, Backend, choose_backend
 from ssvgpu.points import Graph, Space, as_matrix
 from ssvgpu.points.space import check_count, refuse_rows
 
@@ -106,11 +106,8 @@ class Neighborhoods:
 
     def map(self, measure: Callable[[Self], Array]) -> Array:
         """Join a measure's results over batches whose local distance matrices fit in memory."""
-        parts = [
-            measure(self[batch])
-            for batch in batches(len(self), self.backend.batch_bytes // (8 * (self.k + 1) ** 2))
-        ]
-        return self.backend.xp.concatenate(parts)
+        matrix_bytes = 8 * (self.k + 1) ** 2
+        return self.backend.in_pieces(lambda part: measure(self[part]), len(self), matrix_bytes)
 
 
 def _nearest_stored(graph: Any) -> Array:

@@ -15,7 +15,7 @@ class Request:
     """The k nearest other rows of each query."""
 
     queries: Array
-    """Row numbers, on the back end. They need not be in the pool."""
+    """Different row numbers, on the back end. They need not be in the pool."""
     k: int
     """Less than the size of the pool."""
     among: NDArray[np.int64] | None = None

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from ssvgpu.backends import Array, batches
-from ssvgpu.backends.selection import merge
+from ssvgpu.backends.selection import best_of, merge
 from ssvgpu.neighbors.engines import BuiltinEngine, Engine
 from ssvgpu.neighbors.frame import Frame, find_medoid
 from ssvgpu.neighbors.neighborhoods import Neighborhoods
@@ -76,6 +76,8 @@ class Search(Source):
     def _propose(self, frame: Frame, requests: list[Request], widths: list[int]) -> list[Proposal]:
         """Each request's best candidates, unless it is to take all of its pool."""
         points, xp = self.points, self.points.backend.xp
+        if len(requests) == 1 and (within := self._propose_within(frame, requests[0], widths[0])):
+            return [within]
         best: list[Proposal] = [None] * len(requests)
         partial = [i for i, width in enumerate(widths) if width < len(requests[i].pool(points))]
         for span, whole in frame.blocks() if partial else ():
@@ -88,11 +90,24 @@ class Search(Source):
                     best[i] = merge(xp, filter(None, [best[i], (squared, index[found])]), width)
         return best
 
+    def _propose_within(self, frame: Frame, request: Request, width: int) -> Proposal:
+        """The built-in engine's shortcut where all rows are queries, and fit in one block."""
+        points, n = self.points, len(self.points)
+        is_all = request.among is None and len(request.queries) == n > width
+        fits = n * (8 * points.n_columns + 16 * width) <= 8 * points.backend.batch_bytes
+        if not (is_all and fits and self._engine_for(frame, width).name == "builtin"):
+            return None
+        squared, found = points.backend.nearest_within(frame.take(request.queries), width)
+        return squared, request.queries[found]
+
+    def _engine_for(self, frame: Frame, width: int) -> Engine:
+        fit = frame.dtype == np.float32 and self.engine.accepts(width)
+        return self.engine if fit else self._builtin
+
     def _search(
         self, frame: Frame, block: Array, queries: Array, width: int
     ) -> tuple[Array, Array]:
-        fit = frame.dtype == np.float32 and self.engine.accepts(width)
-        engine, k = self.engine if fit else self._builtin, min(width, len(block))
+        engine, k = self._engine_for(frame, width), min(width, len(block))
         parts = self._batches(len(queries), width)
         found = [engine.nearest(block, frame.take(queries[part]), k) for part in parts]
         squared, positions = map(self.points.backend.xp.concatenate, zip(*found, strict=True))
@@ -101,7 +116,17 @@ class Search(Source):
     def _settle(self, request: Request, width: int, proposal: Proposal) -> Neighborhoods:
         """Rank a first proposal, and search again for the queries that it does not settle."""
         points, xp = self.points, self.points.backend.xp
-        index, distances, settled = self._examine(self._bulk, request, width, proposal)
+        # The likeliest few candidates settle most queries, and spare measuring the others.
+        few = min(request.k + 3 + request.k // 16, width)
+        likeliest = proposal and best_of(xp, *proposal, few)
+        index, distances, settled = self._examine(self._bulk, request, width, likeliest)
+        if proposal and len(pending := xp.flatnonzero(~settled)):
+            rest = replace(request, queries=request.queries[pending])
+            found = self._examine(
+                self._bulk, rest, width, (proposal[0][pending], proposal[1][pending])
+            )
+            index[pending], distances[pending], settled[pending] = found
+
         for attempt in itertools.count(1):
             pending = xp.flatnonzero(~settled)
             if not len(pending):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
+from ssvgpu.backends import NumpyBackend
 from ssvgpu.backends.selection import smallest
 from tests.naive import assert_close
 
@@ -24,6 +25,20 @@ def test_nearest(backend, dtype, n, k):
     assert_close(np.sort(squared), np.sort(exact)[:, :k], atol=atol)
     assert_close(squared, np.take_along_axis(exact, rows, axis=1), atol=atol)
     assert all(len(set(line)) == k for line in rows.tolist())
+
+
+@pytest.mark.parametrize("n", [50, 4000, 5000, 6100])
+@pytest.mark.parametrize("order", ["random", "sorted", "interleaved"])
+def test_nearest_within(n, order):
+    block = np.random.default_rng(0).normal(size=(n, 3))
+    if order == "sorted":
+        block = block[np.argsort(block[:, 0])]
+    elif order == "interleaved":  # the first tile is far from itself, and near all the others
+        block[1000:] *= 1e-3
+    squared, rows = NumpyBackend().nearest_within(block, 20)
+    exact = cdist(block, block, "sqeuclidean")
+    assert_close(np.sort(squared), np.sort(np.partition(exact, 19)[:, :20]), atol=1e-12)
+    assert_close(squared, np.take_along_axis(exact, rows, axis=1), atol=1e-12)
 
 
 @pytest.mark.parametrize("seed", range(10))

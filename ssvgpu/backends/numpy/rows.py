@@ -6,7 +6,7 @@ from ssvgpu.backends import base
 from ssvgpu.backends.base import Array, Precision, Rows
 from ssvgpu.backends.numpy import threads
 
-_PIECE = 2**17  # elements: a piece in float64 fits a core's L2 cache
+_PIECE = 2**19  # elements: few enough to stay in cache, and enough to outweigh a thread's hand-over
 
 
 def scan(data: Array) -> tuple[Array, Array]:
@@ -67,7 +67,7 @@ def offsets(rows: Rows, index: Array, origin: int | None, scale: float, dtype: P
 
 
 def _lengths(vectors: Array) -> Array:
-    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+    lengths = np.sqrt(np.vecdot(vectors, vectors))
     # Only float64 data can take the squares out of range. Those are measured again, rescaled.
     for redo, scale in ((lengths > 2.0**500, 2.0**-600), (lengths < 2.0**-480, 2.0**600)):
         if redo.any():

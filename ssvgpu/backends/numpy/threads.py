@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from threading import Lock
+from threading import Lock, local
 from typing import TypeVar
 
 import numpy as np
@@ -16,6 +16,7 @@ Item = TypeVar("Item")
 
 # The limit on BLAS is process-wide: two overlapping users of it could leave it in place for good.
 _blas_lock = Lock()
+_thread = local()
 
 
 @cache
@@ -25,6 +26,8 @@ def _blas() -> ThreadpoolController:
 
 def n_threads() -> int:
     """As many threads as BLAS may use, so ``OMP_NUM_THREADS`` and threadpoolctl govern both."""
+    if getattr(_thread, "is_busy", False):
+        return 1
     with _blas_lock:
         allowed = [library.num_threads for library in _blas().lib_controllers]
     return int(max(allowed) if allowed else cpu_count())
@@ -35,8 +38,14 @@ def run(task: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
 
     def quietly(item: Item) -> Result:
         with np.errstate(all="ignore"):
-            return task(item)
+            _thread.is_busy = True
+            try:
+                return task(item)
+            finally:
+                _thread.is_busy = False
 
+    if getattr(_thread, "is_busy", False):  # inside a task, all threads are at work already
+        return list(map(task, items))
     items = list(items)
     workers = min(len(items), n_threads())
     with _blas_lock, _blas().limit(limits=1):

@@ -23,7 +23,8 @@ _OUTLIER = 30
 _LONG = 1.3
 # Beyond sampling, the median of a flat spectrum exceeds its lower quartile by less than this.
 _FLAT_QUARTILES = 1.15
-# The same for noise whose deviation varies fivefold among the columns.
+_FLAT_BOTTOM = 1.05  # and that quartile its lowest sixteenth
+# The first of those for noise whose deviation varies fivefold among the columns.
 _UNEVEN_QUARTILES = 2.5
 
 
@@ -137,7 +138,7 @@ class Hull:
         """The root mean square of noise that differs from column to column, if there is such.
 
         What the other columns cannot predict of a column is taken for its noise. That is believed
-        if, in units of it, the lower half of the spectrum is flat.
+        if, in units of it, the lower half or quarter of the spectrum is flat.
         """
         xp, n, half = self.backend.xp, len(self.centred) - 1, self.rank // 2
         if self.rank < self.n_columns or n < 2 * len(self.vectors) or half < max(dimension, 4):
@@ -147,10 +148,14 @@ class Hull:
         noise = 1 / (loadings**2 / variances).sum(axis=1)
         scaled = loadings * xp.sqrt(variances / noise[:, None])
         values, vectors = xp.linalg.eigh(scaled @ scaled.T)
-        low, middle = (float(values[i]) for i in (half // 2, half))
+        lowest, low, middle = (float(values[self.rank // part]) for part in (16, 4, 2))
+        sampling = 1 + math.sqrt(self.rank / n)
+        if middle > low * _FLAT_QUARTILES * sampling:  # the signal may take up to three quarters
+            if low > lowest * _FLAT_BOTTOM * sampling or self.rank < 16:
+                return None
+            middle = low
         is_strong = values > 2 * middle
-        is_flat = middle < low * _FLAT_QUARTILES * (1 + math.sqrt(self.rank / n))
-        if not is_flat or int(is_strong.sum()) < dimension:
+        if int(is_strong.sum()) < dimension:
             return None
         # The other columns are noisy too, so they miss a little of each strong component.
         missed = (vectors**2 * (1 - middle / values) * is_strong).sum(axis=1)
