@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 
 from ssvgpu.estimators.multiscale.copies import without_copies
+from ssvgpu.estimators.multiscale.evidence import Evidence
 from ssvgpu.estimators.multiscale.hull import Hull
 from ssvgpu.estimators.multiscale.ladder import Ladder
-from ssvgpu.estimators.multiscale.readings import Answer, Evidence
+from ssvgpu.estimators.multiscale.noise import noise_level
+from ssvgpu.estimators.multiscale.readings import Answer, read
 from ssvgpu.neighbors import Survey
 from ssvgpu.result import Scale
 
@@ -24,8 +26,8 @@ def decide(
         ladder = Ladder.climb(search, n_queries, rng)
 
     evidence = Evidence(search, ladder, Hull.of(search.points, rng), rng)
-    answer = evidence.answer()
-    noise = evidence.noise(answer)
+    answer = read(evidence)
+    noise = noise_level(evidence, answer)
     if answer.dimension > max_dimension:
         answer = Answer(max_dimension, min(answer.low, max_dimension), answer.high, "undersampled")
 
