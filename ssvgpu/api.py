@@ -122,6 +122,8 @@ def compare(
     """
     if not isinstance(methods, Mapping):
         methods = {name: {} for name in ([methods] if isinstance(methods, str) else methods)}
+    if shared := {"metric", "backend", "knn", "random_state"} & set().union(*methods.values()):
+        raise ValueError(f"The methods share one search, so pass {min(shared)} to compare itself.")
     seed = draw_seed(random_state)
     chosen = {
         name: make_estimator(name, **{"n_queries": n_queries, **own})

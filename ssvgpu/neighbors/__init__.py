@@ -34,7 +34,11 @@ def as_input(X: Any, metric: str) -> Array | Neighborhoods:
     check_choice("metric", metric, ("euclidean", "cosine", "precomputed"))
     if metric == "precomputed" and sparse.issparse(X):
         return Neighborhoods.from_distances(X)
-    return X if isinstance(X, Neighborhoods) else as_matrix(X)
+    if not isinstance(X, Neighborhoods):
+        return as_matrix(X)
+    if metric == "cosine" and X.points.metric == "euclidean":
+        raise ValueError("These neighbours are Euclidean. Pass metric='cosine' to find_neighbors.")
+    return X
 
 
 def all_rows(origin: Source | Neighborhoods, k: int) -> Neighborhoods:

@@ -8,10 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from ssvgpu.backends import Array, Backend, choose_backend
+from ssvgpu.parameters import check_integer
 from ssvgpu.points import Graph, Space, as_matrix
 from ssvgpu.points.space import check_count, refuse_rows
-
-_OWN_DISTANCE = 0.003  # of the last neighbour's; even on a line, the nearest of 100 is farther
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,25 +39,31 @@ class Neighborhoods:
         Parameters
         ----------
         graph : array of shape (n_samples, k), or sparse matrix of shape (n_samples, n_samples)
-            Each row's distances, not squared, to its nearest neighbours, in any order and with or
-            without a zero for itself. Repeated rows must have been dropped before the search.
+            Each row's distances to its nearest neighbours, in any order and with or without a zero
+            for itself, or a pair of those and their indices. Take the square root of FAISS's, and
+            of cosine distances. Repeated rows must have been dropped before the search.
 
         Returns
         -------
         Neighborhoods
             Its ``index`` holds -1 for every neighbour, since no method here needs to know them.
         """
+        if isinstance(graph, tuple) and len(graph) == 2:
+            graph = graph[0]
         data = as_matrix(_nearest_stored(graph) if sparse.issparse(graph) else graph)
         backend = choose_backend("numpy" if isinstance(data, np.ndarray) else "cuda", data)
         check_count(len(data), len(data))
+        check_integer("The number of neighbours", data.shape[1], 2)
 
         def build() -> tuple[Space, Array, Array]:
             xp, rows = backend.xp, backend.xp.arange(len(data))
             ranked = xp.sort(data.astype(np.float64), axis=1)
             is_bad = ~(xp.isfinite(ranked) & (ranked >= 0)).all(axis=1)
             refuse_rows(backend, is_bad, "NaN, infinite or negative distances", "Drop or mend them")
+            if bool(((ranked == 1) | (ranked == 0)).all()):
+                raise ValueError("The graph holds only ones. Build it with mode='distance'.")
             # Libraries that use the fast formula put a row a rounding error away from itself.
-            if float(xp.median(ranked[:, 0] / ranked[:, -1])) > _OWN_DISTANCE:
+            if float((ranked[:, :1] <= ranked[:, 1:2] / 5).mean()) < 0.95:
                 ranked = xp.concatenate([xp.zeros((len(data), 1)), ranked], axis=1)
             remedy = "Drop repeated rows, and then search again"
             refuse_rows(

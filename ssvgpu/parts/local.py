@@ -44,6 +44,7 @@ def local_dimension(
     -------
     array of shape (n_samples,)
         Float32 values, as a CuPy array if X is on a GPU. A repeated row has its first copy's.
+        Where a classical method is undefined, the value is the number of columns.
 
     Examples
     --------

@@ -116,7 +116,7 @@ def _check_shape(shape: tuple[int, ...], type_name: str) -> None:
         remedy = {
             0: f"Pass an array, not an object of type {type_name}.",
             1: "Reshape your data: X.reshape(-1, 1) for one feature, or numpy.stack(X) for a "
-            "sequence of vectors.",
+            "sequence of vectors. For the output of pdist, use squareform(X).",
         }.get(len(shape), "For images, flatten each into a row: X.reshape(len(X), -1).")
         raise ValueError(f"X must be 2-D, with a point in each row; got shape {shape}. {remedy}")
     if shape[1] == 0:

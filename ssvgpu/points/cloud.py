@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from ssvgpu.backends import Array, Backend, Rows, batches
-from ssvgpu.points.precomputed import ROUNDING
+from ssvgpu.points.precomputed import ROUNDING, sample_square
 from ssvgpu.points.repeats import distinct_directions, distinct_rows
 from ssvgpu.points.space import MIN_POINTS, Space, check_count, refuse_rows
 
@@ -86,10 +86,9 @@ def _refuse_distances(backend: Backend, data: Array, magnitude: float) -> None:
     """Refuse a matrix of which an even sample is symmetric, with a zero diagonal."""
     if data.shape[0] != data.shape[1]:
         return
-    step = len(data) // 128 + 1
-    part = backend.to_host(data[::step, ::step].astype(np.float64)) / magnitude
+    part = backend.to_host(sample_square(data)) / magnitude
     slack = ROUNDING * part.max()
-    if part.min() >= 0 and max(abs(part - part.T).max(), part.diagonal().max()) < slack:
+    if part.min() > -slack and max(abs(part - part.T).max(), part.diagonal().max()) < slack:
         raise ValueError(
             "X is square and symmetric with a zero diagonal, so it looks like distances, not "
             "points. Pass metric='precomputed', with a method such as 'mle' or 'ssv2'."

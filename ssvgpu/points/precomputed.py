@@ -1,6 +1,7 @@
 """Spaces that are given by distances alone."""
 
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Self
 
 import numpy as np
@@ -9,7 +10,8 @@ from ssvgpu.backends import Array, Backend, batches
 from ssvgpu.points.space import Space, check_count, refuse_rows
 
 # Float32 distances by the fast formula are off by up to this share of the largest, even at zero.
-ROUNDING = 1e-3
+ROUNDING = 0.02
+_SAMPLE = 48  # rows or columns, that stand for all
 
 
 @dataclass(frozen=True)
@@ -40,15 +42,18 @@ class DistanceMatrix(Space):
         slack, rows = ROUNDING * float(magnitudes.max()), xp.arange(n)
         is_bad, first_copy = xp.empty(n, bool), xp.empty(n, np.int64)
         for batch in batches(n, backend.batch_bytes // (8 * n)):
-            block, is_own = data[batch].astype(np.float64), rows == rows[batch, None]
-            mirrored = xp.where(is_own, 0, data[:, batch].T.astype(np.float64))
-            is_bad[batch] = ((abs(block - mirrored) > slack) | (block < 0)).any(axis=1)
-            first_copy[batch] = ((block == 0) | is_own).argmax(axis=1)
+            block, own = data[batch].astype(np.float64), rows[batch]
+            mirrored = xp.where(rows == own[:, None], 0, data[:, batch].T.astype(np.float64))
+            is_bad[batch] = ((abs(block - mirrored) > slack) | (block < -slack)).any(axis=1)
+            first_copy[batch] = _earlier_copies(xp, data, block, own, slack)
         remedy = "Pass distances, not similarities: symmetric, with zeros on the diagonal"
         refuse_rows(backend, is_bad, "entries that cannot be distances", remedy)
+        _refuse_squares(backend.to_host(sample_square(data)), slack)
 
         distinct = xp.flatnonzero(first_copy == rows)
         check_count(len(distinct), n)
+        while bool((first_copy[first_copy] != first_copy).any()):
+            first_copy = first_copy[first_copy]
         return cls(backend, data, distinct, first_copy)
 
     @property
@@ -57,10 +62,38 @@ class DistanceMatrix(Space):
 
     def between(self, first: Array, second: Array) -> Array:
         """Float64 distances between rows, whose numbers broadcast together."""
-        return self.data[first, second].astype(np.float64) * (first != second)
+        return abs(self.data[first, second].astype(np.float64)) * (first != second)
 
     def local_distances(self, index: Array, scales: Array) -> Array:
         return (self.between(index[:, :, None], index[:, None]) * scales[:, None, None]) ** 2
+
+
+def sample_square(data: Array) -> Array:
+    """The entries of a square matrix among evenly spaced rows, in float64."""
+    step = len(data) // _SAMPLE + 1
+    return data[::step, ::step].astype(np.float64)
+
+
+def _earlier_copies(xp: ModuleType, data: Array, block: Array, own: Array, slack: float) -> Array:
+    """For each row of a block, an earlier row that it repeats, or else its own number.
+
+    Rounding can leave copies apart. But then they agree on their distances to other rows far more
+    closely than two different points at that distance could.
+    """
+    earlier = xp.where(xp.arange(len(data)) < own[:, None], block, np.inf)
+    nearest, apart, step = earlier.argmin(axis=1), earlier.min(axis=1), len(data) // _SAMPLE + 1
+    differences = abs(block[:, ::step] - data[nearest, ::step].astype(np.float64))
+    agree = xp.median(differences, axis=1) <= apart / 100
+    return xp.where((apart <= 0) | ((apart < slack) & agree), nearest, own)
+
+
+def _refuse_squares(sample: Array, slack: float) -> None:
+    detours = (sample[:, :, None] + sample).min(axis=1)
+    if (sample > 1.1 * detours + slack).mean() > 0.05:
+        raise ValueError(
+            "X breaks the triangle inequality, as squared distances do, and cosine distances "
+            "(1 - cos) too. They would halve the dimension: pass numpy.sqrt(X)."
+        )
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,7 @@ cuda = SimpleNamespace(
 )
 
 
+add = SimpleNamespace(at=on_device(np.add.at))
 linalg = SimpleNamespace(
     eigh=on_device(lambda a: tuple(np.linalg.eigh(a))), eigvalsh=on_device(np.linalg.eigvalsh)
 )

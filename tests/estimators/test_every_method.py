@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 from scipy.stats import ortho_group
-from sklearn.neighbors import kneighbors_graph
+from sklearn.neighbors import NearestNeighbors, kneighbors_graph
 from sklearn.utils.estimator_checks import check_estimator
 
 import ssvgpu
@@ -124,6 +124,39 @@ def test_precomputed_distances(method, dtype):
     assert_close(result.dimension, estimate(X, method).dimension, rtol=5e-3)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_copies_that_the_fast_formula_leaves_apart(dtype):
+    X = (datasets.cube(400, 3, ambient=300).X + 0.3).astype(dtype)
+    repeated = np.vstack([X, X[:200], X[:50]])
+    norms = (repeated**2).sum(axis=1)
+    matrix = np.sqrt(abs(norms + norms[:, None] - 2 * repeated @ repeated.T))
+    result = estimate(matrix, "twonn", metric="precomputed")
+    assert result.n_duplicates == 250
+    assert_close(result.dimension, run(X, "twonn"), rtol=0.02)
+    with pytest.raises(ValueError, match="metric='precomputed'"):
+        estimate(matrix, "twonn")
+
+
+@pytest.mark.parametrize("method", ["cd", "gcd"])
+@pytest.mark.parametrize("jitter", [1e-7, 1e-15])
+def test_one_near_copy_does_not_stretch_the_range_of_pairs(method, jitter):
+    assert_close(run(np.vstack([BALL, BALL[:1] + jitter]), method), run(BALL, method), rtol=0.02)
+
+
+@every_method
+@pytest.mark.parametrize(("n", "n_outliers"), [(15, 1), (60, 1), (700, 25)])
+def test_outliers_among_few_rows_or_in_numbers(method, n, n_outliers):
+    X = np.vstack([BALL[:n], 1e6 * datasets.gaussian(n_outliers, 8).X])
+    assert_close(run(X, method), run(BALL[:n], method), rtol=0.1 if n > 15 else 0.4)
+
+
+def test_settings_that_would_be_ignored_are_refused():
+    with pytest.raises(ValueError, match="pass metric to compare"):
+        compare(BALL, {"mle": {"metric": "cosine"}})
+    with pytest.raises(ValueError, match="Euclidean"):
+        estimate(find_neighbors(BALL), "mle", metric="cosine")
+
+
 def test_precomputed_distances_on_a_device(cuda):
     matrix, methods = cdist(BALL[:60], BALL[:60]), ["ssv2", "mle", "lpca", "cd"]
     found = compare(cuda.adopt(matrix), methods, metric="precomputed")
@@ -136,6 +169,9 @@ def test_precomputed_distances_on_a_device(cuda):
     [
         (BALL, "mle", "square"),
         (cdist(BALL, BALL), "auto", "needs coordinates"),
+        (cdist(BALL, BALL, "cosine"), "mle", "sqrt"),
+        (cdist(BALL, BALL) ** 2, "mle", "sqrt"),
+        (kneighbors_graph(BALL, 20), "mle", "mode='distance'"),
         (BALL @ BALL.T, "mle", "not similarities"),
         (np.triu(cdist(BALL, BALL)), "mle", "not similarities"),
     ],
@@ -165,6 +201,12 @@ def test_neighbour_graphs(method):
         else:
             with pytest.raises(ValueError, match="Pass the points"):
                 run(graph, method, metric="precomputed")
+
+
+def test_a_graph_of_a_line_keeps_its_first_neighbour():
+    line = datasets.cube(2000, 1).X
+    graph = Neighborhoods.from_distances(NearestNeighbors(n_neighbors=300).fit(line).kneighbors())
+    assert_close(run(graph, "twonn"), run(line, "twonn"), rtol=1e-6)
 
 
 def test_neighbour_graph_refusals():

@@ -57,7 +57,7 @@ class NeighborEstimator(DimensionEstimator):
         def rule(survey: Survey) -> dict[str, Any]:
             n_rows, n, parts = len(survey.points), first, list[Floats]()
             while True:
-                found = survey.take(n, min(reach, n_rows - 1))
+                found = _before_cliff(survey.take(n, min(reach, n_rows - 1)))
                 fresh = self._checked_measure(found[sum(map(len, parts)) :])
                 parts.append(found.backend.to_host(fresh))
                 statistics, n = np.concatenate(parts), len(found)
@@ -123,10 +123,10 @@ class LocalEstimator(NeighborEstimator):
         self._check()
 
         def measure(neighborhoods: Neighborhoods) -> Array:
-            values, xp = self._checked_measure(neighborhoods)[:, 0], neighborhoods.backend.xp
-            # From a far outlier all rows are equally far, as if in the most dimensions possible.
-            most = max(neighborhoods.points.n_columns, 1) * 10
-            return xp.where((values > 0) & (values < most), values, most)
+            xp, most = neighborhoods.backend.xp, neighborhoods.points.n_columns
+            values = self._checked_measure(_before_cliff(neighborhoods))[:, 0]
+            # Where all neighbours are equally far, as from an outlier, no dimension is too high.
+            return xp.where((values > 0) & (values < 10 * most), values, most)
 
         return self.reach(), measure
 
@@ -136,9 +136,16 @@ def check_neighbors(n_neighbors: int) -> int:
     return check_integer("n_neighbors", n_neighbors, 3, MAX_NEIGHBORS)
 
 
+def _before_cliff(neighborhoods: Neighborhoods) -> Neighborhoods:
+    """Drop the last neighbours if they are far outliers, as they can be when rows are few."""
+    distances, xp = neighborhoods.distances[:64, 8:], neighborhoods.backend.xp
+    cliffs = xp.flatnonzero((distances[:, 1:] / 10 > distances[:, :-1]).mean(axis=0) > 0.5)
+    return neighborhoods.nearest(8 + int(cliffs[0])) if len(cliffs) else neighborhoods
+
+
 def without_outliers(values: Floats) -> Floats:
-    """Drop the values of far outliers, which are over ten times those of nearly all other rows."""
-    return values[values <= 10 * np.quantile(values, 0.98, method="lower")]
+    """Drop the values of far outliers, which are over ten times those of nine rows in ten."""
+    return values[values <= 10 * np.quantile(values, 0.9, method="lower")]
 
 
 def log_distances(neighborhoods: Neighborhoods) -> Array:

@@ -28,7 +28,7 @@ class ESS(LocalEstimator):
     """
 
     method = "ess"
-    most_tied = 1.0
+    most_tied = 0.97
 
     n_neighbors: int = 50
 

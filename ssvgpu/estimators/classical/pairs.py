@@ -18,7 +18,7 @@ from ssvgpu.parameters import check_integer
 _SHIFT = 12
 _EDGES = (np.arange(0x7F800000 >> _SHIFT, dtype=np.int32) << _SHIFT).view(np.float32)
 _FIRST_QUERIES = 1024
-_GAP = 8  # distances beyond an empty span this wide are to outliers or other clusters
+_GAP = 8  # an empty span of distances this wide sets off near copies, outliers or other clusters
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class PairEstimator(DimensionEstimator):
 
         def rule(survey: Survey) -> dict[str, Any]:
             source, backend, xp = survey.source, survey.points.backend, survey.points.backend.xp
-            counts = xp.zeros(len(_EDGES), np.int64)
+            counts = xp.zeros(len(_EDGES), np.uint64)
             done, n, length, before = 0, min(first, len(survey)), 0.0, np.inf
             while True:
                 nearest = backend.to_host(survey.take(n, 1).distances[:, 1])
@@ -69,8 +69,8 @@ class PairEstimator(DimensionEstimator):
                     queries = survey.queries(slice(done + part.start, done + part.stop))
                     for tile in source.squared_distances(queries, length):
                         bits = tile.astype(np.float32).clip(0, _EDGES[-1]).view(np.int32)
-                        counts += xp.bincount(bits.reshape(-1) >> _SHIFT, minlength=len(_EDGES))
-                pairs = _pairs(backend.to_host(counts), closest, nearest / length)
+                        xp.add.at(counts, bits.reshape(-1) >> _SHIFT, np.uint64(1))
+                pairs = _pairs(backend.to_host(counts).astype(float), closest, nearest / length)
                 result = self._read(
                     Pairs(*pairs, len(survey.points), survey.points.in_user_units(length))
                 )
@@ -88,11 +88,13 @@ class PairEstimator(DimensionEstimator):
 def _pairs(histogram: Floats, closest: float, nearest: Floats) -> tuple[Floats, Floats, Floats]:
     """The distances, their counts and the nearest ones, without outliers or a row's own."""
     first = int(np.searchsorted(_EDGES, np.float32(closest), "right")) - 1
-    counts = histogram[first:].astype(float)
+    counts = histogram[first:].copy()
     counts[0] = max(histogram[: first + 1].sum() - len(nearest), 1)
     used = np.flatnonzero(counts)
     distances, counts = np.sqrt(_EDGES[first + used].astype(float)), counts[used]
 
-    is_gap = (distances[1:] > _GAP * distances[:-1]) & (counts.cumsum()[:-1] > 10 * len(nearest))
-    stop = int(np.append(is_gap, True).argmax()) + 1
-    return distances[:stop], counts[:stop], without_outliers(nearest)
+    # A gap that few pairs precede ends the near copies, and any later one ends the data.
+    gaps = np.flatnonzero(distances[1:] > _GAP * distances[:-1]) + 1
+    is_early = counts.cumsum()[gaps - 1] <= 10 * len(nearest)
+    kept = slice(max(gaps[is_early], default=0), min(gaps[~is_early], default=None))
+    return distances[kept], counts[kept], without_outliers(nearest)

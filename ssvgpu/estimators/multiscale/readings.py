@@ -42,10 +42,10 @@ class Answer(NamedTuple):
 
 def read(evidence: Evidence) -> Answer:
     """The first reading that holds."""
-    readings = (_curved, _curled, _flat, _flat_with_noise, _nearly_flat, _full)
-    return next(filter(None, (reading(evidence) for reading in readings)), None) or _unresolved(
-        evidence
-    )
+    for reading in (_curved, _curled, _flat, _flat_with_noise, _nearly_flat, _full):
+        if answer := reading(evidence):
+            return answer
+    return _unresolved(evidence)
 
 
 def _curved(evidence: Evidence) -> Answer | None:
@@ -53,9 +53,8 @@ def _curved(evidence: Evidence) -> Answer | None:
     for order, rung in evidence.collapses:
         gaps, is_strong = rung.gaps, order in rung.gaps.strong
         gap = gaps.excess(order) if is_strong else gaps.mean[order]
-        if gap > evidence.hull.gap(order) + _SHARPER and (
-            is_strong or order > evidence.least_order
-        ):
+        is_sharper = gap > evidence.hull.gap(order) + _SHARPER
+        if is_sharper and (is_strong or order > evidence.least_order):
             shoulder = _SHOULDER if is_strong else _CURVED_SHOULDER
             return _at_collapse(order, evidence.ladder, evidence.by_ratios, shoulder)
     return None
