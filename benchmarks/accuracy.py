@@ -1,6 +1,6 @@
 """The default method's accuracy on each suite, beside SSV1, SSV2 and scikit-dimension.
 
-    python benchmarks/accuracy.py [--no-peers] [--cache peers.json] [--seed 0] [--cases]
+    python benchmarks/accuracy.py [--no-peers] [--classical] [--cache peers.json] [--cases]
 
 Peers take most of an hour, so their answers can be kept in a cache file. Every estimate is
 rounded to a whole number, as in Wissel (2017).
@@ -23,6 +23,10 @@ from ssvgpu import datasets
 SHAPES = [
     *("ball", "sphere", "cube", "cube_surface", "simplex", "simplex_surface", "gaussian"),
     *("ellipsoid", "rectangle", "paraboloid", "anisotropic_gaussian"),
+]
+CLASSICAL = [
+    *("mle", "twonn", "gride", "tle", "mom", "mada", "mind_ml"),
+    *("danco", "ess", "dd", "lpca", "cd", "gcd"),
 ]
 Case = tuple[str, np.ndarray, int, float]  # name, points, dimension, noise
 
@@ -76,6 +80,8 @@ def measure(suite: str, options: argparse.Namespace) -> Iterator[Outcome]:
         default = ssvgpu.estimate(X)
         answers = {"default": default.dimension}
         answers |= {method.upper(): int(ssvgpu.estimate(X, method)) for method in ("ssv1", "ssv2")}
+        if options.classical:
+            answers |= {method: r.dimension for method, r in ssvgpu.compare(X, CLASSICAL).items()}
         if not options.no_peers:
             import peers
 
@@ -129,6 +135,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--suites", nargs="+", choices=SUITES, default=list(SUITES))
     parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--classical", action="store_true", help="add ssvgpu's other methods")
     parser.add_argument("--cache", type=Path)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--cases", action="store_true", help="print every case")
