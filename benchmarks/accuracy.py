@@ -19,15 +19,13 @@ import numpy as np
 
 import ssvgpu
 from ssvgpu import datasets
+from ssvgpu.estimators import METHODS
 
 SHAPES = [
     *("ball", "sphere", "cube", "cube_surface", "simplex", "simplex_surface", "gaussian"),
     *("ellipsoid", "rectangle", "paraboloid", "anisotropic_gaussian"),
 ]
-CLASSICAL = [
-    *("mle", "twonn", "gride", "tle", "mom", "mada", "mind_ml"),
-    *("danco", "ess", "dd", "lpca", "cd", "gcd"),
-]
+CLASSICAL = [name for name in METHODS if name not in ("auto", "multiscale", "ssv1", "ssv2")]
 Case = tuple[str, np.ndarray, int, float]  # name, points, dimension, noise
 
 

@@ -63,7 +63,7 @@ def move_beside(array: Array, data: Array) -> Array:
 
 
 def take_rows(data: Array, index: Array) -> Array:
-    """Some rows of a matrix, copied where it lives. The index may be on the host."""
+    """Some rows of a matrix, copied where it lives. The index may be on either side."""
     home = _home(data)
     return home.run(lambda: data[home.adopt(index)])
 

@@ -10,7 +10,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks
 
 from ssvgpu.api import estimate
-from ssvgpu.backends import Array, move_beside, take_rows
+from ssvgpu.backends import Array, take_rows
 from ssvgpu.estimators.multiscale.by_row import DEFAULT_NEIGHBORS, check_neighbors, row_dimensions
 from ssvgpu.neighbors import Neighborhoods, Source, with_source
 from ssvgpu.parameters import Seed, check_choice
@@ -107,8 +107,7 @@ def stratify(
             orders = rows.values[is_member & rows.is_collapse]
             if 2 * len(orders) > int(is_member.sum()):
                 return int(xp.sort(orders)[len(orders) // 2])
-            members = take_rows(data, move_beside(points.distinct[is_member], data))
-            return int(estimate(members, **options))
+            return int(estimate(take_rows(data, points.distinct[is_member]), **options))
 
         found = np.zeros(len(cuts) + 1, int)
         present = [c for c in classes if int((labels == c).sum())]

@@ -15,8 +15,8 @@ from ssvgpu.neighbors import Neighborhoods, Request, Search
 
 # A rung's precision and cost both grow with test points times neighbours, so the larger sizes
 # take a quarter of the test points. Coarser rungs take 128 neighbours from ever fewer rows.
-_FINE_SIZES = (8, 16, 32)
-_WIDE_SIZES = (64, 128, 256)
+FINE_SIZES = (8, 16, 32)
+WIDE_SIZES = (64, 128, 256)
 _WIDE_SHARE = 4
 _COARSE_SIZE = 128
 _LEAST_ERROR = 0.005  # of a rung: `ball_dimension` is no more exact, and a lattice shows no scatter
@@ -109,7 +109,7 @@ class Ladder:
 
         plan = [
             (some, fit, n)
-            for some, sizes in ((queries, _FINE_SIZES), (few, _WIDE_SIZES))
+            for some, sizes in ((queries, FINE_SIZES), (few, WIDE_SIZES))
             if (fit := [k for k in sizes if k < n])
         ]
         n_rows = n // 8

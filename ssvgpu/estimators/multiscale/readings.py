@@ -13,7 +13,7 @@ from ssvgpu.estimators.multiscale.growth import (
     least_share,
     ratio_estimate,
 )
-from ssvgpu.estimators.multiscale.ladder import Ladder
+from ssvgpu.estimators.multiscale.ladder import FINE_SIZES, WIDE_SIZES, Ladder
 from ssvgpu.estimators.multiscale.spectra import STRONG, n_orders
 from ssvgpu.result import Verdict
 
@@ -99,7 +99,7 @@ def _nearly_flat(evidence: Evidence) -> Answer | None:
         if any(order == nearby for nearby, _ in evidence.collapses):
             holds = hull.gap(order) > 2 * hull.gap(order + 1)
         else:  # it must be plain, or of an order too high for the fine rungs
-            is_excused = hull.gap(order) > STRONG or order > n_orders(32)
+            is_excused = hull.gap(order) > STRONG or order > n_orders(FINE_SIZES[-1])
             holds = is_excused and fills(evidence.clear, order, least_share(ladder, order))
         if holds:
             dimension, low, high, _ = _at_collapse(order, ladder, evidence.by_ratios)
@@ -132,7 +132,7 @@ def _unresolved(evidence: Evidence) -> Answer:
     if order and middle > order and (denoised := evidence.denoised(order)):
         low, middle = (min(value, order) for value in ratio_estimate(denoised)[:2])
     # No neighbourhood could have shown a collapse of so high an order.
-    if middle > min(len(evidence.search.points) / 3, n_orders(256)):
+    if middle > min(len(evidence.search.points) / 3, n_orders(WIDE_SIZES[-1])):
         bound = max(min(round(max(low, LEAST_SHARE * middle)), hull.rank), 1)
         return Answer(bound, bound, max(most, bound), "undersampled")
     low, middle, high = (min(max(round(value), 1), most) for value in (low, middle, high))
