@@ -10,23 +10,27 @@
 // A block serves a set, with two n x n matrices in global memory, so that n has no limit. `work`
 // holds the Gram matrix still to be eliminated on and above its diagonal, and the coefficients
 // below it. Warps share the rows of an update, and threads share the simplices. On flat data P
-// has a condition number near 1e9, hence float64.
+// has a condition number near 1e9, hence `Real`, which is double or Twofold.
 
+#include "twofold.cuh"
 #include "warp.cuh"
 
 constexpr int THREADS = 256;
 constexpr int WARPS = THREADS / WARP;
 
-// The determinant of rows and columns a < b < c of P, by elimination: cofactors would cancel.
-__device__ inline double principal_minor(const double* P, long long n, int a, int b, int c) {
-  const double aa = P[a * n + a], ab = P[a * n + b], ac = P[a * n + c];
-  const double b_over_a = ab / aa, c_over_a = ac / aa;
-  const double bb = P[b * n + b] - b_over_a * ab;
-  const double bc = P[b * n + c] - b_over_a * ac;
-  const double cc = P[c * n + c] - c_over_a * ac;
-  return aa * (bb * cc - bc * bc);
+// The root of the determinant of rows and columns a < b < c of P, by elimination: cofactors would
+// cancel. The determinant itself could overflow a float.
+template <typename Real>
+__device__ Real root_of_minor(const Real* P, long long n, int a, int b, int c) {
+  const Real aa = P[a * n + a], ab = P[a * n + b], ac = P[a * n + c];
+  const Real b_over_a = ab / aa;
+  const Real bb = P[b * n + b] - b_over_a * ab;
+  const Real bc = P[b * n + c] - b_over_a * ac;
+  const Real cc = P[c * n + c] - ac / aa * ac - bc / bb * bc;
+  return float(bb) > 0 && float(cc) > 0 ? sqrt(aa * bb) * sqrt(cc) : Real(0.0f);
 }
 
+template <typename Real>
 __global__ void large_simplex_volumes(const double* __restrict__ squared, int n, int smallest,
                                       const int* __restrict__ omitted, int n_simplices,
                                       double* workspace, double* __restrict__ log_volumes) {
@@ -36,32 +40,33 @@ __global__ void large_simplex_volumes(const double* __restrict__ squared, int n,
   const int warp = threadIdx.x / WARP;
   squared += set * area;
   log_volumes += set * (n - smallest + 1);
-  double* work = workspace + 2 * set * area;
-  double* P = work + area;
+  Real* work = reinterpret_cast<Real*>(workspace + 2 * set * area);  // either takes eight bytes
+  Real* P = work + area;
 
   for (long long i = warp; i < n; i += WARPS) {
     for (int c = lane(); c < n; c += WARP) {
       const double gram = 0.5 * (squared[i] + squared[c] - squared[i * n + c]);
-      work[i * n + c] = c >= i ? gram : c == 0 ? -1.0 : 0.0;  // edge i is point i minus point 0
-      P[i * n + c] = 0;
+      work[i * n + c] = Real(c >= i ? gram : c == 0 ? -1.0 : 0.0);  // edge i is point i - point 0
+      P[i * n + c] = 0.0f;
     }
   }
   __syncthreads();
 
   double log_determinant = 0;
   for (int j = 1; j < n; ++j) {
-    const double* pivot_row = work + (long long)j * n;
-    const double inverse_pivot = 1 / pivot_row[j];
-    auto coefficient = [&](int c) { return c == j ? 1.0 : pivot_row[c]; };
-    log_determinant += log(pivot_row[j]);
+    const Real* pivot_row = work + (long long)j * n;
+    const Real inverse_pivot = Real(1.0f) / pivot_row[j];
+    auto coefficient = [&](int c) { return c == j ? Real(1.0f) : pivot_row[c]; };
+    if (threadIdx.x == 0) log_determinant += log(double(pivot_row[j]));
 
     for (long long i = warp; i < n; i += WARPS) {
-      const double share = coefficient(i) * inverse_pivot;
+      const Real share = coefficient(i) * inverse_pivot;
+      Real *grown = P + i * n, *reduced = work + i * n;
       if (i <= j) {
-        for (int c = i + lane(); c <= j; c += WARP) P[i * n + c] += share * coefficient(c);
+        for (int c = i + lane(); c <= j; c += WARP) grown[c] = grown[c] + share * coefficient(c);
       } else {
         for (int c = lane(); c < n; c += WARP) {
-          if (c <= j || c >= i) work[i * n + c] -= share * coefficient(c);
+          if (c <= j || c >= i) reduced[c] = reduced[c] - share * coefficient(c);
         }
       }
     }
@@ -71,11 +76,11 @@ __global__ void large_simplex_volumes(const double* __restrict__ squared, int n,
     if (column < 0) continue;
     const int* a = omitted + 3LL * column * n_simplices;  // `omitted` is (sizes, 3, n_simplices)
     const int *b = a + n_simplices, *c = b + n_simplices;
-    double sum = 0;
+    Real own = 0.0f;
     for (int t = threadIdx.x; t < n_simplices; t += THREADS) {
-      sum += sqrt(fmax(principal_minor(P, n, a[t], b[t], c[t]), 0.0));
+      own = own + root_of_minor(P, n, a[t], b[t], c[t]);
     }
-    sum = warp_sum(sum);
+    double sum = warp_sum(double(own));
     if (lane() == 0) warp_sums[warp] = sum;
     __syncthreads();
     if (threadIdx.x == 0) {

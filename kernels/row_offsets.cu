@@ -4,16 +4,23 @@
 #include "rows.cuh"
 #include "warp.cuh"
 
-template <typename T, typename Real>
+__device__ inline void store(float x, float& out) { out = x; }
+__device__ inline void store(float x, Float16& out) { out = to_float16(x); }
+
+template <typename T, typename Out>
 __global__ void row_offsets(Rows<T> rows, const long long* __restrict__ index, long long count,
-                            long long origin, double scale, double limit,
-                            Real* __restrict__ offsets) {
+                            Rows<T> origin, double scale, double limit, Out* __restrict__ offsets) {
   const long long i = grid_warp();
   if (i >= count) return;
 
-  const long long row = index[i];
+  const Offset<T> offset{rows, origin, rows[index[i]], origin[0], scale};
+  const float most = float(limit);
   for (long long column = lane(); column < rows.n_columns; column += WARP) {
-    const double x = rows.offset(row, origin, column) * scale;
-    offsets[i * rows.n_columns + column] = Real(fmin(fmax(x, -limit), limit));
+    Out& out = offsets[i * rows.n_columns + column];
+    if constexpr (sizeof(Out) == 8) {
+      out = fmin(fmax(offset.template at<double>(column), -limit), limit);
+    } else {
+      store(fminf(fmaxf(offset.template at<Twofold>(column).high, -most), most), out);
+    }
   }
 }

@@ -1,27 +1,37 @@
 // The user's matrix as the kernels see it: in place, in any dtype and with any strides.
 
-// An IEEE 754 number, decoded from its bits. Hardware conversion would flush float32 subnormals
-// (CuPy compiles with -ftz=true), and the 16-bit types would need the toolkit's headers.
-template <typename Bits, int FRACTION>
-struct Ieee {
-  Bits bits;
+#include "ieee.cuh"
+#include "twofold.cuh"
 
-  __device__ explicit operator double() const {
-    constexpr int SIGN = 8 * sizeof(Bits) - 1;
-    constexpr long long TOP_EXPONENT = (1LL << (SIGN - FRACTION)) - 1;
-    constexpr long long BIAS = TOP_EXPONENT / 2;
-    const long long magnitude = bits & ((1LL << SIGN) - 1);
-    const long long special = magnitude >> FRACTION == TOP_EXPONENT ? 0x7ffLL << 52 : 0;
-    // Line the fields up with a double's, then make up the difference between the two biases.
-    const double value = __longlong_as_double(magnitude << (52 - FRACTION) | special) *
-                         __longlong_as_double((2046 - BIAS) << 52);
-    return bits >> SIGN ? -value : value;
-  }
+// A factor in both precisions.
+struct Factor {
+  double wide;
+  Twofold narrow;
+
+  Factor() = default;
+  __device__ Factor(double x) : wide(x), narrow(x) {}
+  __device__ bool suits_floats() const { return 0x1p-40f < narrow.high && narrow.high < 0x1p+40f; }
 };
 
-using Float16 = Ieee<unsigned short, 10>;
-using Bfloat16 = Ieee<unsigned short, 7>;
-using Float32 = Ieee<unsigned int, 23>;
+struct Row {
+  long long number;
+  Factor weight;
+};
+
+template <typename T>
+struct Rows {
+  const T* data;          // null for rows of zeros
+  const double* weights;  // a factor for each row, or null
+  long long row_stride;   // in elements
+  long long column_stride;
+  long long n_columns;
+
+  __device__ T at(long long row, long long column) const {
+    return data ? data[row * row_stride + column * column_stride] : T{};
+  }
+
+  __device__ Row operator[](long long row) const { return {row, weights ? weights[row] : 1.0}; }
+};
 
 // Subtracts in float64, except for 64-bit integers, whose low digits it would lose.
 template <typename T>
@@ -36,29 +46,45 @@ __device__ inline double subtract(long long a, long long b) {
   return subtract(a ^ SIGN, b ^ SIGN);
 }
 
-// Stands for the zero vector where a row number is expected.
-[[maybe_unused]] constexpr long long ZERO_ROW = -1;
-
+// Whether a float holds every value of a type.
 template <typename T>
-struct Rows {
-  const T* data;
-  const double* weights;  // a factor for each row, or null
-  long long row_stride;   // in elements
-  long long column_stride;
-  long long n_columns;
+constexpr bool FITS_FLOAT = sizeof(T) <= 2;
+template <>
+constexpr bool FITS_FLOAT<Float32> = true;
 
-  __device__ T at(long long row, long long column) const {
-    return data[row * row_stride + column * column_stride];
-  }
+// The scaled offset of one row from another, a column at a time.
+template <typename T>
+struct Offset {
+  Rows<T> rows, others;
+  Row row, origin;
+  Factor scale;
 
-  __device__ double value(long long row, long long column) const {
+  __device__ void read(long long column, double& x) const {
+    const T a = rows.at(row.number, column), b = others.at(origin.number, column);
     // __dmul_rn is never fused into the subtraction that follows, so equal rows cancel exactly.
-    return weights ? __dmul_rn(double(at(row, column)), weights[row]) : double(at(row, column));
+    auto weigh = [](T value, Row of) { return __dmul_rn(double(value), of.weight.wide); };
+    x = scale.wide * (rows.weights ? weigh(a, row) - weigh(b, origin) : subtract(a, b));
   }
 
-  __device__ double offset(long long row, long long origin, long long column) const {
-    if (origin == ZERO_ROW) return value(row, column);
-    if (weights) return value(row, column) - value(origin, column);
-    return subtract(at(row, column), at(origin, column));
+  // Only extreme scales, and dtypes wider than a float, need float64 here.
+  __device__ void read(long long column, Twofold& x) const {
+    if (FITS_FLOAT<T> && scale.suits_floats() && row.weight.suits_floats() &&
+        origin.weight.suits_floats()) {
+      const float a = float(rows.at(row.number, column));
+      const float b = float(others.at(origin.number, column));
+      x = rows.weights ? row.weight.narrow * a - origin.weight.narrow * b : exact_sum(a, -b);
+      x = x * scale.narrow;
+      if (fabsf(x.high) < 0x1p+120f) return;
+    }
+    double wide;
+    read(column, wide);
+    x = Twofold(fmin(fmax(wide, -0x1p+120), 0x1p+120));
+  }
+
+  template <typename Real>
+  __device__ Real at(long long column) const {
+    Real x;
+    read(column, x);
+    return x;
   }
 };

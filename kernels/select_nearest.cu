@@ -1,6 +1,6 @@
-// Folds one tile of query-by-row products into each query's sorted list of its k best rows.
+// Folds one tile of query-by-row products into each query's list of its k best rows.
 //
-// A block serves a query. Its threads turn products into scores, |y|^2 - 2 x.y, and append those
+// A block serves a query. Its threads turn products into scores, |x|^2 + |y|^2 - 2 x.y, and append those
 // that beat the k-th best so far to a shortlist in shared memory. When the next chunk might not
 // fit, a bitonic sort cuts the shortlist back to k and tightens the threshold. Few scores pass
 // after the first chunks, so the kernel is little more than one read of the tile.
@@ -42,13 +42,15 @@ struct Shortlist {
 };
 
 template <typename Real>
-__global__ void select_nearest(const Real* __restrict__ products, const Real* __restrict__ norms,
+__global__ void select_nearest(const Real* __restrict__ products, long long stride,
+                               const Real* __restrict__ query_norms, const Real* __restrict__ norms,
                                int n_rows, int first_row, int k, Real* __restrict__ best_scores,
                                long long* __restrict__ best_rows) {
   __shared__ Shortlist<Real> list;
 
   const long long query = blockIdx.x;
-  products += query * n_rows;
+  const Real own = query_norms[query];
+  products += query * stride;
   best_scores += query * k;
   best_rows += query * k;
 
@@ -58,6 +60,7 @@ __global__ void select_nearest(const Real* __restrict__ products, const Real* __
   }
   if (threadIdx.x == 0) list.count = k;
   __syncthreads();
+  list.cut(k);
 
   for (int start = 0; start < n_rows; start += CHUNK) {
     const Real threshold = list.scores[k - 1];
@@ -65,7 +68,7 @@ __global__ void select_nearest(const Real* __restrict__ products, const Real* __
 #pragma unroll
     for (int i = 0; i < CHUNK / THREADS; ++i) {
       const int row = start + i * THREADS + threadIdx.x;
-      scores[i] = row < n_rows ? norms[row] - 2 * products[row] : threshold;
+      scores[i] = row < n_rows ? own + norms[row] - 2 * products[row] : threshold;
     }
     bool crowded = false;
 #pragma unroll

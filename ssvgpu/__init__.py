@@ -26,6 +26,8 @@ from ssvgpu.neighbors import Neighborhoods
 from ssvgpu.optional import UnavailableError
 from ssvgpu.parts import Strata, estimate_groups, local_dimension, profile, stratify
 from ssvgpu.result import Estimate, Estimates, Scale
+from ssvgpu.storage import Shards
+from ssvgpu.timing import Benchmark, Timing, benchmark
 
 __all__ = [
     "CD",
@@ -39,6 +41,7 @@ __all__ = [
     "SSV1",
     "SSV2",
     "TLE",
+    "Benchmark",
     "DANCo",
     "Estimate",
     "Estimates",
@@ -47,9 +50,12 @@ __all__ = [
     "MultiscaleSSV",
     "Neighborhoods",
     "Scale",
+    "Shards",
     "Strata",
+    "Timing",
     "TwoNN",
     "UnavailableError",
+    "benchmark",
     "compare",
     "datasets",
     "estimate",

@@ -21,6 +21,7 @@ def estimate(
     knn: str = "auto",
     n_queries: int | str = "auto",
     random_state: Seed = 0,
+    progress: bool | str = "auto",
     **parameters: Any,
 ) -> Estimate:
     """Estimate the intrinsic dimension of a point cloud.
@@ -29,7 +30,8 @@ def estimate(
     ----------
     X : array of shape (n_samples, n_features)
         A point in each row: a NumPy, CuPy, PyTorch or JAX array of any real dtype and layout, a
-        data frame or a list. It is never changed, and repeated rows count once.
+        data frame or a list. It is never changed, and repeated rows count once. A memory map, a
+        list of shards or a Dask array is read a block at a time.
         It may also be `Neighborhoods`, or distances (see ``metric``).
     method : str, default="auto"
         ``"auto"`` is ``"multiscale"``. The others are ssv1, ssv2, mle, twonn, gride, tle, mom,
@@ -38,15 +40,18 @@ def estimate(
         ``"cosine"`` measures the rows' directions, as if each had unit length. With
         ``"precomputed"``, X is a square matrix of distances or a sparse neighbour graph.
     backend : {"auto", "cuda", "numpy"}, default="auto"
-        ``"auto"`` works where X is, and sends a large host array to a GPU that has room for it.
+        ``"auto"`` works where X is, and sends a large host array to a GPU, in blocks if need be.
     knn : {"auto", "builtin", "faiss", "cuml"}, default="auto"
-        The search engine. All find the same, exact neighbours. ``"auto"`` is FAISS on a GPU where
-        it can run, and otherwise the built-in one.
+        The search engine. All find the same, exact neighbours. ``"auto"`` is the built-in one, but
+        FAISS on a GPU whose tensor cores cannot help.
     n_queries : int, "auto" or "all", default="auto"
         The number of test points, whose neighbours always come from all rows. ``"auto"`` takes
         as many as the method needs: for a classical one, until its sampling error is below 1%.
     random_state : int, numpy.random.Generator or None, default=0
         Seeds the choice of test points and simplices. None gives a new choice each time.
+    progress : bool or "auto", default="auto"
+        Whether work that lasts over a second shows a bar on standard error. ``"auto"`` does on a
+        terminal and in a notebook.
     **parameters
         The method's own parameters, such as ``max_dimension``.
 
@@ -71,9 +76,10 @@ def estimate(
     7
     """
     shared = {"metric": metric, "backend": backend, "knn": knn, "random_state": random_state}
-    result: Estimate = (
-        make_estimator(method, n_queries=n_queries, **shared, **parameters).fit(X).estimate_
+    estimator = make_estimator(
+        method, n_queries=n_queries, progress=progress, **shared, **parameters
     )
+    result: Estimate = estimator.fit(X).estimate_
     return result
 
 
@@ -93,6 +99,7 @@ def compare(
     knn: str = "auto",
     n_queries: int | str = "auto",
     random_state: Seed = 0,
+    progress: bool | str = "auto",
 ) -> Estimates:
     """Run several methods on one search. Each gives what `estimate` would.
 
@@ -104,7 +111,7 @@ def compare(
         As in `estimate`.
     methods : names, or a mapping from names to their parameters
         By default multiscale, ssv2, mle, twonn and ess.
-    metric, backend, knn, n_queries, random_state
+    metric, backend, knn, n_queries, random_state, progress
         As in `estimate`.
 
     Returns
@@ -140,7 +147,7 @@ def compare(
                 raise ValueError(f"In {name!r}: {error}") from error
         return Estimates({name: results[name] for name in runs})
 
-    return with_source(as_input(X, metric), work, metric, backend, knn)
+    return with_source(as_input(X, metric), work, metric, backend, knn, progress)
 
 
 def find_neighbors(
@@ -152,6 +159,7 @@ def find_neighbors(
     knn: str = "auto",
     n_queries: int | str = "all",
     random_state: Seed = 0,
+    progress: bool | str = "auto",
 ) -> Neighborhoods:
     """Search once, for use in place of X in later calls.
 
@@ -164,7 +172,7 @@ def find_neighbors(
         for every method's own, and for SSV1 up to 96 dimensions.
     n_queries : int or "all", default="all"
         The number of test points. All the distinct rows come in their own order.
-    metric, backend, knn, random_state
+    metric, backend, knn, random_state, progress
         As in `estimate`.
 
     Returns
@@ -186,4 +194,4 @@ def find_neighbors(
             return all_rows(origin, size)
         return survey.take(most, size)
 
-    return with_source(as_input(X, metric), work, metric, backend, knn)
+    return with_source(as_input(X, metric), work, metric, backend, knn, progress)

@@ -1,6 +1,6 @@
 """Answers, in plain numbers."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -136,6 +136,12 @@ class Estimate:
         )
 
 
+def as_table(rows: Sequence[Sequence[str]]) -> str:
+    """Rows of text in aligned columns."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
 class Estimates(dict[Hashable, Estimate]):
     """A dictionary of estimates, by method, class or layer. It prints as a table."""
 
@@ -145,8 +151,7 @@ class Estimates(dict[Hashable, Estimate]):
             interval = "{:.4g} to {:.4g}".format(*e.interval) if e.interval else ""
             dimension = f"{'>= ' * e.lower_bound}{e.dimension:.4g}"
             rows.append((str(name), dimension, interval, str(e.n_queries), e.verdict or ""))
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+        return as_table(rows)
 
     def to_frame(self) -> Any:
         """A pandas data frame with a row for each estimate."""

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ssvgpu.backends.base import Array, Backend, Rows, batches
+from ssvgpu.backends.base import Array, Backend, Candidates, Rows, batches
 from ssvgpu.backends.numpy import NumpyBackend
 from ssvgpu.optional import GPU_INSTALL, UnavailableError, require
 from ssvgpu.parameters import check_choice
@@ -16,17 +16,18 @@ if TYPE_CHECKING:
 __all__ = [
     "Array",
     "Backend",
+    "Candidates",
     "Rows",
     "batches",
     "choose_backend",
     "cuda_backend",
-    "move_beside",
-    "take_rows",
+    "home_of",
 ]
 
 # From this many elements on, the CPU takes longer than starting CUDA does (a few tenths of a
 # second). The figure rests on CPU times alone.
 _WORTH_A_GPU = 2**24
+_ROOM_TO_STREAM = 2**29  # bytes
 
 
 def cuda_backend(device: int | None = None) -> "CudaBackend":
@@ -52,34 +53,26 @@ def cuda_backend(device: int | None = None) -> "CudaBackend":
     return CudaBackend(device)
 
 
-def _home(data: Array) -> Backend:
-    return NumpyBackend() if isinstance(data, np.ndarray) else cuda_backend(data.device.id)
+def home_of(array: Array) -> Backend:
+    """The back end on which an array lives."""
+    return NumpyBackend() if isinstance(array, np.ndarray) else cuda_backend(array.device.id)
 
 
-def move_beside(array: Array, data: Array) -> Array:
-    """An array on the host or on the GPU, whichever holds the data."""
-    home = _home(data)
-    return home.run(lambda: home.adopt(array))
+def choose_backend(name: str, sample: Array, size: int = 0) -> Backend:
+    """The back end of that name, for data that live where the sample does.
 
-
-def take_rows(data: Array, index: Array) -> Array:
-    """Some rows of a matrix, copied where it lives. The index may be on either side."""
-    home = _home(data)
-    return home.run(lambda: data[home.adopt(index)])
-
-
-def choose_backend(name: str, data: Array) -> Backend:
-    """The back end of that name. ``"auto"`` follows the data, or sends much of it to a GPU."""
+    ``"auto"`` follows the data, but sends a host matrix with enough elements to a GPU.
+    """
     check_choice("backend", name, ("auto", "cuda", "numpy"))
     if name == "numpy":
         return NumpyBackend()
-    if not isinstance(data, np.ndarray):
-        return _home(data)
+    if not isinstance(sample, np.ndarray):
+        return home_of(sample)
     if name == "cuda":
         return cuda_backend()
-    if data.size >= _WORTH_A_GPU:
+    if size >= _WORTH_A_GPU:
         with suppress(RuntimeError):  # no GPU, or one too full to start on
             backend = cuda_backend()
-            if 2 * data.nbytes < backend.free_bytes():
+            if backend.has_room(_ROOM_TO_STREAM):
                 return backend
     return NumpyBackend()

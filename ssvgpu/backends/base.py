@@ -5,10 +5,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any, ClassVar, TypeAlias, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ssvgpu.progress import each
 
 Array: TypeAlias = Any
 """A NumPy or CuPy array, whichever the back end works on."""
@@ -30,6 +32,32 @@ class Rows:
     data: Array
     weights: Array | None = None
 
+    def __getitem__(self, part: slice | Array) -> Self:
+        weights = None if self.weights is None else self.weights[part]
+        return type(self)(pick(self.data, part), weights)
+
+
+def pick(data: Array, part: slice | Array) -> Array:
+    """Some rows of a matrix. They move as bits, since CuPy's support for bfloat16 is partial."""
+    return data.view(f"u{data.itemsize}")[part].view(data.dtype)
+
+
+class Candidates(NamedTuple):
+    """Each query's k nearest rows so far, in no order. Until k are known, some are at infinity."""
+
+    squared: Array
+    positions: Array
+
+    @classmethod
+    def none_yet(cls, xp: ModuleType, queries: Array, k: int) -> Self:
+        """Empty lists, in the dtype in which products with the queries are summed."""
+        dtype = np.promote_types(queries.dtype, np.float32)
+        return cls(xp.full((len(queries), k), np.inf, dtype), xp.zeros((len(queries), k), np.int64))
+
+    def part(self, queries: slice) -> Self:
+        """A view of some queries' lists."""
+        return type(self)(self.squared[queries], self.positions[queries])
+
 
 def batches(count: int, size: int) -> Iterator[slice]:
     """Cut ``range(count)`` into the fewest near-equal slices of at most ``size`` (at least 1)."""
@@ -39,7 +67,8 @@ def batches(count: int, size: int) -> Iterator[slice]:
 
 def offset_limit(dtype: Precision) -> float:
     """The magnitude at which offsets are clamped, so that no sum of their squares overflows."""
-    return math.cbrt(np.finfo(dtype).max)
+    largest = float(np.finfo(dtype).max)
+    return largest if dtype == np.float16 else math.cbrt(largest)  # those are summed in float32
 
 
 class Backend(ABC):
@@ -61,6 +90,17 @@ class Backend(ABC):
         Floating-point warnings are silenced, as on a GPU: shared code relies on IEEE results.
         """
 
+    def synchronize(self) -> None:  # noqa: B027
+        """Wait until the work that has been started is done."""
+
+    def has_room(self, n_bytes: int) -> bool:
+        """Whether an array of this size, and the work on it, fit."""
+        return True
+
+    def search_dtype(self, n_columns: int) -> Precision:
+        """The dtype in which `nearest` is fastest."""
+        return np.float32
+
     @abstractmethod
     def adopt(self, data: Array) -> Array:
         """The user's matrix on this back end, copied only if it is elsewhere."""
@@ -71,44 +111,48 @@ class Backend(ABC):
 
     @abstractmethod
     def scan(self, data: Array) -> tuple[Array, Array]:
-        """Each row's uint64 fingerprint, and its largest magnitude (NaN if it holds one)."""
+        """Each row's 128-bit fingerprint, and its largest magnitude (NaN if it holds one).
+
+        The fingerprints are uint64, of shape (2, rows).
+        """
 
     @abstractmethod
     def offsets(
-        self, rows: Rows, index: Array, origin: int | None, scale: float, dtype: Precision
+        self, rows: Rows, index: Array, origin: Rows | None, scale: float, dtype: Precision
     ) -> Array:
-        """``(rows[index] - rows[origin]) * scale`` as a dense block, clamped to `offset_limit`.
+        """``(rows[index] - origin) * scale`` as a dense block, clamped to `offset_limit`.
 
-        An origin of None is the zero vector.
+        The origin is one row of the same dtype, or None for the zero vector.
         """
 
     @abstractmethod
-    def distances(self, rows: Rows, origins: Array | None, index: Array) -> Array:
-        """Float64 distances from row ``origins[i]``, or from zero, to each row in ``index[i]``.
+    def distances(
+        self, rows: Rows, index: Array, others: Rows | None, origins: Array | None
+    ) -> Array:
+        """Float64 distances to each row in ``index[i]``, from ``others[origins[i]]`` or from zero.
 
-        They come from coordinate differences, and are right to rounding at any scale.
+        They come from coordinate differences, and are right to 1e-11 at any scale.
         """
 
     @abstractmethod
-    def nearest(self, block: Array, queries: Array, k: int) -> tuple[Array, Array]:
-        """Squared distances to each query's k nearest rows of a block, and their positions.
+    def nearest(self, block: Array, first: int, queries: Array, best: Candidates) -> None:
+        """Improve the queries' lists with a block, whose rows have positions from ``first`` on.
 
-        Both are in no order, and are only as good as ``|x|^2 + |y|^2 - 2 x.y`` in the block's
-        dtype.
+        The squared distances are only as good as ``|x|^2 + |y|^2 - 2 x.y`` in the lists' dtype.
         """
 
     def in_pieces(self, task: Callable[[slice], Array], count: int, item_bytes: int) -> Array:
         """Join the results of some array code over pieces of ``range(count)`` that suit it."""
         pieces = batches(count, self.batch_bytes // item_bytes)
-        return self.xp.concatenate([task(piece) for piece in pieces])
+        return self.xp.concatenate(each(task, pieces))
 
-    def nearest_within(self, block: Array, k: int) -> tuple[Array, Array]:
+    def nearest_within(self, block: Array, best: Candidates) -> None:
         """`nearest` with the block as its own queries."""
-        return self.nearest(block, block, k)
+        self.nearest(block, 0, block, best)
 
     @abstractmethod
-    def local_distances(self, rows: Rows, index: Array, scales: Array) -> Array:
-        """Float64 squared distances, shape (sets, n, n), among the rows in each ``index[i]``.
+    def local_distances(self, rows: Rows, index: Array, scales: Array, dtype: Precision) -> Array:
+        """Squared distances, shape (sets, n, n), among the rows in each ``index[i]``.
 
         Set i is first multiplied by ``scales[i]``, which should bring it to about unit size.
         """

@@ -1,10 +1,9 @@
 """Choosing the k smallest scores of each row, in array code for either back end."""
 
-from collections.abc import Iterable
 from math import isqrt
 from types import ModuleType
 
-from ssvgpu.backends.base import Array, batches
+from ssvgpu.backends.base import Array, Candidates
 
 
 def smallest(xp: ModuleType, scores: Array, k: int) -> tuple[Array, Array]:
@@ -32,32 +31,8 @@ def smallest(xp: ModuleType, scores: Array, k: int) -> tuple[Array, Array]:
     return shortlist[line, chosen], columns[line, chosen]
 
 
-def best_of(xp: ModuleType, scores: Array, labels: Array, k: int) -> tuple[Array, Array]:
-    """Each row's k smallest scores, and their labels."""
-    scores, columns = smallest(xp, scores, k)
-    return scores, xp.take_along_axis(labels, columns, axis=1)
-
-
-def merge(xp: ModuleType, parts: Iterable[tuple[Array, Array]], k: int) -> tuple[Array, Array]:
-    """The k smallest of several (scores, labels) pairs, of which only two are held at a time."""
-    parts = iter(parts)
-    scores, labels = next(parts)
-    for more_scores, more_labels in parts:
-        scores = xp.concatenate([scores, more_scores], axis=1)
-        scores, labels = best_of(xp, scores, xp.concatenate([labels, more_labels], axis=1), k)
-    return scores, labels
-
-
-def best_rows(
-    xp: ModuleType, block: Array, norms: Array, queries: Array, k: int, tile_rows: int
-) -> tuple[Array, Array]:
-    """Each query's k smallest scores ``|y|^2 - 2 x.y`` over a block, and the rows y with them."""
-    doubled = -2 * queries
-
-    def best_in(tile: slice) -> tuple[Array, Array]:
-        scores = doubled @ block[tile].T
-        scores += norms[tile]
-        scores, columns = smallest(xp, scores, k)
-        return scores, columns + tile.start
-
-    return merge(xp, map(best_in, batches(len(block), tile_rows)), k)
+def absorb(xp: ModuleType, best: Candidates, squared: Array, positions: Array) -> None:
+    """Improve some lists, in place, with further candidates."""
+    k, positions = best.squared.shape[1], xp.concatenate([best.positions, positions], axis=1)
+    best.squared[:], columns = smallest(xp, xp.concatenate([best.squared, squared], axis=1), k)
+    best.positions[:] = xp.take_along_axis(positions, columns, axis=1)

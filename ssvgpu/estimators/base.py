@@ -48,6 +48,7 @@ class DimensionEstimator(_Parameters, BaseEstimator, ABC):  # type: ignore[misc]
     backend: str = "auto"
     knn: str = "auto"
     random_state: Seed = 0
+    progress: bool | str = "auto"
 
     @abstractmethod
     def _rule(self, rng: np.random.Generator, n_queries: int | None) -> Rule:
@@ -94,9 +95,8 @@ class DimensionEstimator(_Parameters, BaseEstimator, ABC):  # type: ignore[misc]
         """
         seed = draw_seed(self.random_state)
         run, data = self.prepare(seed), as_input(X, self.metric)
-        self.estimate_ = with_source(
-            data, lambda source: run(Survey(source, seed)), self.metric, self.backend, self.knn
-        )
+        options = self.metric, self.backend, self.knn, self.progress
+        self.estimate_ = with_source(data, lambda source: run(Survey(source, seed)), *options)
         self.dimension_ = self.estimate_.dimension
         self.n_features_in_ = (
             data.points.n_columns if isinstance(data, Neighborhoods) else data.shape[1]

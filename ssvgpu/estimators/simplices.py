@@ -12,6 +12,7 @@ from scipy.special import gammaln
 
 from ssvgpu.backends import Array
 from ssvgpu.neighbors import Neighborhoods
+from ssvgpu.stages import stage
 
 MAX_ORDER = 32  # of a simplex that is factorised by itself, in one GPU thread's local memory
 MAX_NEIGHBORS = 100  # of such a simplex's neighbourhood, whose distances must fit shared memory
@@ -66,18 +67,20 @@ class Simplices:
             ring, (start + np.arange(n_vertices)[:, None]) % n_points
         ]
 
+    @stage("volumes")
     def volumes(self, neighborhoods: Neighborhoods, max_order: int) -> Array:
         """Each neighbourhood's mean volumes, of orders 1 to ``max_order``."""
         backend, size = neighborhoods.backend, neighborhoods.k + 1
         vertices = self.vertices(size, max_order + 1)
 
         def measure(batch: Neighborhoods) -> Array:
-            squared = batch.squared_distances().astype(np.float32)
+            squared = batch.squared_distances(np.float32)
             squared /= backend.ball_radii(squared, size)[:, :, None]
             return backend.simplex_volumes(squared, vertices).astype(np.float64)
 
         return neighborhoods.map(measure)
 
+    @stage("volumes")
     def log_large_volumes(self, neighborhoods: Neighborhoods, min_order: int, core: int) -> Array:
         """Log mean volumes of orders s from ``min_order`` on, among the s + 3 nearest neighbours.
 

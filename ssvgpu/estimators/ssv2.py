@@ -40,7 +40,7 @@ class SSV2(DimensionEstimator):
         A test dimension fails when q is below ``1 - tolerance``.
     max_dimension : int or None, default=None
         The largest answer. If the data have more dimensions, the result is a lower bound.
-    n_queries, metric, backend, knn, random_state
+    n_queries, metric, backend, knn, random_state, progress
         As in `ssvgpu.estimate`.
 
     Examples

@@ -5,7 +5,7 @@ from typing import Any
 
 from scipy import sparse
 
-from ssvgpu.backends import Array, choose_backend
+from ssvgpu.backends import Array
 from ssvgpu.backends.base import Result
 from ssvgpu.neighbors.engines import choose_engine
 from ssvgpu.neighbors.neighborhoods import Neighborhoods
@@ -15,6 +15,8 @@ from ssvgpu.neighbors.source import Lookup, Source
 from ssvgpu.neighbors.survey import Survey
 from ssvgpu.parameters import check_choice
 from ssvgpu.points import DistanceMatrix, Points, as_matrix
+from ssvgpu.progress import showing
+from ssvgpu.storage import backend_for
 
 __all__ = [
     "Neighborhoods",
@@ -59,15 +61,18 @@ def with_source(
     metric: str,
     backend: str,
     knn: str,
+    progress: bool | str,
 ) -> Result:
     """Check the result of `as_input`, and do some work with its neighbours, on its back end."""
-    if isinstance(data, Neighborhoods):
-        return data.backend.run(lambda: work(data))
-    place = choose_backend(backend, data)
+    place = data.backend if isinstance(data, Neighborhoods) else backend_for(backend, data)
 
-    def source() -> Source:
+    def source() -> Source | Neighborhoods:
+        if isinstance(data, Neighborhoods):
+            return data
         if metric == "precomputed":
             return Lookup(DistanceMatrix.check(data, place))
-        return Search(Points.check(data, place, metric), choose_engine(knn, place))
+        engine = choose_engine(knn, place, data.shape[1])
+        return Search(Points.check(data, place, metric), engine)
 
-    return place.run(lambda: work(source()))
+    with showing(progress):
+        return place.run(lambda: work(source()))

@@ -1,16 +1,20 @@
 """`Neighborhoods`: all that a local estimator sees of the data."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
-from ssvgpu.backends import Array, Backend, choose_backend
+from ssvgpu.backends import Array, Backend, batches, home_of
+from ssvgpu.backends.base import Precision
 from ssvgpu.parameters import check_integer
 from ssvgpu.points import Graph, Space, as_matrix
 from ssvgpu.points.space import check_count, refuse_rows
+from ssvgpu.progress import each
+from ssvgpu.stages import stage
+from ssvgpu.storage import in_memory
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,8 +54,8 @@ class Neighborhoods:
         """
         if isinstance(graph, tuple) and len(graph) == 2:
             graph = graph[0]
-        data = as_matrix(_nearest_stored(graph) if sparse.issparse(graph) else graph)
-        backend = choose_backend("numpy" if isinstance(data, np.ndarray) else "cuda", data)
+        data = in_memory(as_matrix(_nearest_stored(graph) if sparse.issparse(graph) else graph))
+        backend = home_of(data)
         check_count(len(data), len(data))
         check_integer("The number of neighbours", data.shape[1], 2)
 
@@ -74,6 +78,13 @@ class Neighborhoods:
             return Graph(backend, rows, rows), index, ranked
 
         return cls(*backend.run(build))
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """The test points of several parts, which have as many neighbours."""
+        xp = parts[0].backend.xp
+        index, distances = [part.index for part in parts], [part.distances for part in parts]
+        return cls(parts[0].points, xp.concatenate(index), xp.concatenate(distances))
 
     def __repr__(self) -> str:
         return f"Neighborhoods({len(self)} test points, k={self.k}, backend={self.backend.name!r})"
@@ -98,10 +109,12 @@ class Neighborhoods:
         """The same test points with only their k nearest neighbours."""
         return replace(self, index=self.index[:, : k + 1], distances=self.distances[:, : k + 1])
 
-    def squared_distances(self) -> Array:
+    @stage("local distances")
+    def squared_distances(self, dtype: Precision = np.float64) -> Array:
         """The local distance matrices, each in units of its farthest neighbour's distance."""
-        return self.points.local_distances(self.index, self._scales())
+        return self.points.local_distances(self.index, self._scales(), dtype)
 
+    @stage("volumes")
     def spectra(self) -> Array:
         """The eigenvalues of the neighbours' centred Gram matrices, largest first, likewise."""
         return self.points.local_spectra(self.index[:, 1:], self._scales())
@@ -111,8 +124,14 @@ class Neighborhoods:
 
     def map(self, measure: Callable[[Self], Array]) -> Array:
         """Join a measure's results over batches whose local distance matrices fit in memory."""
-        matrix_bytes = 8 * (self.k + 1) ** 2
-        return self.backend.in_pieces(lambda part: measure(self[part]), len(self), matrix_bytes)
+        size = self.k + 1
+
+        def measure_held(batch: slice) -> Array:
+            held = replace(self[batch], points=self.points.holding(self.index[batch]))
+            return self.backend.in_pieces(lambda part: measure(held[part]), len(held), 8 * size**2)
+
+        parts = each(measure_held, batches(len(self), self.points.capacity // size))
+        return self.backend.xp.concatenate(parts)
 
 
 def _nearest_stored(graph: Any) -> Array:

@@ -1,24 +1,55 @@
 """Exact nearest neighbours from engines that round."""
 
 import itertools
-from collections.abc import Iterator
-from dataclasses import replace
-from typing import TypeAlias
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from operator import add
+from types import ModuleType
+from typing import NamedTuple
 
 import numpy as np
 
-from ssvgpu.backends import Array, batches
-from ssvgpu.backends.selection import best_of, merge
-from ssvgpu.neighbors.engines import BuiltinEngine, Engine
-from ssvgpu.neighbors.frame import Frame, find_medoid
+from ssvgpu.backends import Array, Candidates, Rows, batches
+from ssvgpu.neighbors.engines import Engine
+from ssvgpu.neighbors.frame import Frame, Medoid, medoid_sample
 from ssvgpu.neighbors.neighborhoods import Neighborhoods
 from ssvgpu.neighbors.ranking import TIE, rank
 from ssvgpu.neighbors.request import Request
 from ssvgpu.neighbors.source import Source
+from ssvgpu.neighbors.sweep import Ask, Share, propose, shares
 from ssvgpu.points import Points
+from ssvgpu.progress import each
+from ssvgpu.stages import stage
 
-Proposal: TypeAlias = tuple[Array, Array] | None
-"""An engine's squared distances to its candidates and their row numbers, or None for all rows."""
+# Below this many rows a second pass costs less than measuring many spare candidates would.
+_CHEAP_PASS = 50_000
+# Float32 gets a second try unless its error bound is this many times the squared distances.
+_HOPELESS = 16
+
+
+@dataclass
+class _Answer:
+    """A request's neighbours so far."""
+
+    request: Request
+    index: Array
+    distances: Array
+    is_open: Array
+    """Whether a query could still have a nearer row."""
+    width: int
+    """The number of candidates in the latest round."""
+
+
+class _Job(NamedTuple):
+    """Some of an answer's queries, by their positions."""
+
+    answer: _Answer
+    chosen: Array
+
+    @property
+    def queries(self) -> Array:
+        return self.answer.request.queries[self.chosen]
 
 
 class Search(Source):
@@ -26,8 +57,8 @@ class Search(Source):
 
     An engine proposes a few more candidates than are wanted, and they are ranked by distances
     from coordinate differences. A query is settled if `Frame.ceiling` shows that every row as
-    near as its last neighbour must have been among the candidates. The others are searched again
-    in float64, from an origin among them and with ever more candidates, until none is left.
+    near as its last neighbour must have been among the candidates. The others are searched again,
+    from an origin among them, with more precision and ever more candidates, until none is left.
     """
 
     points: Points
@@ -35,137 +66,173 @@ class Search(Source):
     def __init__(self, points: Points, engine: Engine) -> None:
         self.points = points
         self.engine, self.name = engine, engine.name
-        self._builtin = BuiltinEngine(points.backend)
-        self._bulk = Frame.of_bulk(points)
 
     def neighborhoods(self, queries: Array, k: int) -> Neighborhoods:
-        return self.serve([Request(queries, k)])[0]
+        return self.serve([Request(queries, k, self.points.distinct)])[0]
 
-    def squared_distances(self, queries: Array, length: float) -> Iterator[Array]:
-        points, xp = self.points, self.points.backend.xp
-        centre = int(queries[find_medoid(points, queries)[0]])
-        frame = Frame(points, centre, 1 / length, np.float64)
-        located = frame.take(queries)
+    @stage("search")
+    def serve(self, requests: list[Request]) -> list[Neighborhoods]:
+        """The neighbourhoods for several requests, which share their passes over the data."""
+        xp, dtype = self.points.backend.xp, self.engine.dtype(self.points.n_columns)
+        answers = [self._blank(request, dtype == np.float16) for request in requests]
+        sample = medoid_sample(self.points.distinct)
+        points = self.points.holding(xp.concatenate([sample, *(r.queries for r in requests)]))
+        frame = Frame.of_bulk(points, sample, dtype)
+        for attempt in itertools.count(1):
+            jobs = [_Job(a, chosen) for a in answers if len(chosen := xp.flatnonzero(a.is_open))]
+            if not jobs:
+                break
+            if attempt > 1:
+                frame = self._prepare_retry(points, jobs, attempt)
+            each(partial(self._round, points, frame), self._batches(jobs))
+        return [Neighborhoods(self.points, a.index, a.distances) for a in answers]
+
+    def _blank(self, request: Request, is_coarse: bool) -> _Answer:
+        xp, k, n = self.points.backend.xp, request.k, len(request.queries)
+        spare = 3 + k // 16 if len(request.pool) < _CHEAP_PASS else 13 + k // 4
+        width = min(k + (32 + k // 2 if is_coarse else spare), len(request.pool))
+        lists = xp.empty((n, k + 1), np.int64), xp.empty((n, k + 1))
+        return _Answer(request, *lists, xp.ones(n, bool), width)
+
+    def _prepare_retry(self, points: Points, jobs: list[_Job], attempt: int) -> Frame:
+        """Widen the open queries' lists, and return a frame in their midst."""
+        backend, xp = points.backend, points.backend.xp
+        queries = xp.concatenate([job.queries for job in jobs])
+        reaches = xp.concatenate([job.answer.distances[job.chosen, -1] for job in jobs])
+        medoid = Medoid.of(points, queries)
+        reach = float(reaches[medoid.position])
+        blur = 2 * points.n_columns * float(np.finfo(np.float32).eps)
+        is_hopeful = attempt == 2 and medoid.spread * blur**0.5 <= reach * _HOPELESS**0.5
+        for answer, chosen in jobs:
+            # For a last few queries, such as outliers, measuring many rows costs less than a pass.
+            n_rows, width = len(answer.request.pool), answer.width
+            wider = (
+                2 * width + 256 * is_hopeful * (n_rows >= _CHEAP_PASS)
+                if attempt == 2
+                else width << attempt - 1
+            )
+            answer.width = min(max(wider, n_rows // len(chosen) ** 2), n_rows)
+        return Frame.around(backend, medoid.row, reach, np.float32 if is_hopeful else np.float64)
+
+    def _batches(self, jobs: list[_Job]) -> Iterator[list[_Job]]:
+        """The jobs in as few groups as memory allows. Each group takes passes of its own."""
+        budget, group, used = 4 * self.points.backend.batch_bytes, list[_Job](), 0
+        for answer, chosen in jobs:
+            query_bytes = 8 * self.points.n_columns + 48 * answer.width
+            for part in batches(len(chosen), budget // query_bytes):
+                size = (part.stop - part.start) * query_bytes
+                if group and used + size > budget:
+                    yield group
+                    group, used = [], 0
+                group.append(_Job(answer, chosen[part]))
+                used += size
+        yield group
+
+    def _round(self, points: Points, frame: Frame, jobs: list[_Job]) -> None:
+        """Propose candidates, measure them, and keep the nearest."""
+        xp = points.backend.xp
+        store = points.store.holding(xp.concatenate([job.queries for job in jobs]))
+        located = [frame.locate(*store.fetch(job.queries)) for job in jobs]
+        proposals = self._propose(frame, jobs, located)
+        candidates = [
+            xp.tile(job.answer.request.pool, (len(job.chosen), 1))
+            if best is None
+            else job.answer.request.pool[best.positions]
+            for job, best in zip(jobs, proposals, strict=True)
+        ]
+        exact = store.distances([(job.queries, c) for job, c in zip(jobs, candidates, strict=True)])
+        for parts in zip(jobs, located, proposals, candidates, exact, strict=True):
+            _settle(frame, *parts)
+
+    def _propose(
+        self, frame: Frame, jobs: list[_Job], located: list[Array]
+    ) -> list[Candidates | None]:
+        """Each job's best candidates, or None if it is to take all of its pool."""
+        backend = self.points.backend
+        asks = {
+            i: Ask(located[i], answer.width, answer.request.pool)
+            for i, (answer, _) in enumerate(jobs)
+            if answer.width < len(answer.request.pool)
+        }
+        if (
+            len(asks) == len(jobs) == 1
+            and self.name == "builtin"
+            and _is_within(backend.xp, jobs[0])
+        ):
+            # The queries are the pool, so it need not be read again.
+            best = Candidates.none_yet(backend.xp, located[0], asks[0].width)
+            backend.nearest_within(located[0], best)
+            positions = backend.xp.searchsorted(asks[0].pool, jobs[0].queries)
+            return [Candidates(best.squared, positions[best.positions])]
+        found = iter(
+            propose(self.points.store, self.engine, frame, [*asks.values()]) if asks else ()
+        )
+        return [next(found) if i in asks else None for i in range(len(jobs))]
+
+    @stage("search")
+    def tally(self, queries: Array, length: float, count: Callable[[Array], Array]) -> Array:
+        points, xp = self.points.holding(queries), self.points.backend.xp
+        frame = Frame(points.backend, Medoid.of(points, queries).row, 1 / length, np.float64)
+        located = frame.locate(*points.store.fetch(queries))
         lengths = xp.full((len(queries), 1), length)
         if float(xp.quantile(frame.ceiling(located, lengths), 0.9)) > 1.001:
             raise ValueError(
                 "X holds clusters so tight and far apart that float64 cannot count the pairs "
                 "within them. Estimate each cluster alone, or use a method such as 'mle'."
             )
-        norms = (located * located).sum(axis=1)[:, None]
-        for _, block in frame.blocks():
-            for part in batches(len(block), points.backend.batch_bytes // (64 * len(queries))):
-                tile = (-2 * located) @ block[part].T
-                tile += norms
-                tile += (block[part] * block[part]).sum(axis=1)
-                yield tile
+        pieces = shares(points.store, [points.distinct])
+        return points.store.fold(partial(_tally, frame, located, count), pieces, add)
 
-    def serve(self, requests: list[Request]) -> list[Neighborhoods]:
-        """The neighbourhoods for several requests, whose candidates come from one pass."""
-        widths = [self._width(request, request.k + 13 + request.k // 4) for request in requests]
-        proposals = self._propose(self._bulk, requests, widths)
-        return list(map(self._settle, requests, widths, proposals))
 
-    def _width(self, request: Request, wanted: int) -> int:
-        return min(wanted, len(request.pool(self.points)))
+def _is_within(xp: ModuleType, job: _Job) -> bool:
+    pool = job.answer.request.pool
+    return len(job.chosen) == len(pool) and bool((xp.sort(job.queries) == pool).all())
 
-    def _batches(self, n_queries: int, width: int) -> Iterator[slice]:
-        query_bytes = 8 * max(4 * width, self.points.n_columns)
-        return batches(n_queries, self.points.backend.batch_bytes // query_bytes)
 
-    def _propose(self, frame: Frame, requests: list[Request], widths: list[int]) -> list[Proposal]:
-        """Each request's best candidates, unless it is to take all of its pool."""
-        points, xp = self.points, self.points.backend.xp
-        if len(requests) == 1 and (within := self._propose_within(frame, requests[0], widths[0])):
-            return [within]
-        best: list[Proposal] = [None] * len(requests)
-        partial = [i for i, width in enumerate(widths) if width < len(requests[i].pool(points))]
-        for span, whole in frame.blocks() if partial else ():
-            for i in partial:
-                request, width = requests[i], widths[i]
-                part = request.within(span, xp)
-                index, block = points.distinct[span][part], whole[part]
-                if len(block):
-                    squared, found = self._search(frame, block, request.queries, width)
-                    best[i] = merge(xp, filter(None, [best[i], (squared, index[found])]), width)
-        return best
+def _settle(
+    frame: Frame,
+    job: _Job,
+    located: Array,
+    proposal: Candidates | None,
+    candidates: Array,
+    exact: Array,
+) -> None:
+    """Keep the nearest candidates, and close the queries that can have no nearer row."""
+    answer, xp, queries = job.answer, frame.backend.xp, job.queries
 
-    def _propose_within(self, frame: Frame, request: Request, width: int) -> Proposal:
-        """The built-in engine's shortcut where all rows are queries, and fit in one block."""
-        points, n = self.points, len(self.points)
-        is_all = request.among is None and len(request.queries) == n > width
-        fits = n * (8 * points.n_columns + 16 * width) <= 8 * points.backend.batch_bytes
-        if not (is_all and fits and self._engine_for(frame, width).name == "builtin"):
-            return None
-        squared, found = points.backend.nearest_within(frame.take(request.queries), width)
-        return squared, request.queries[found]
+    def is_open(part: slice) -> Array:
+        index, distances = rank(xp, queries[part], candidates[part], exact[part], answer.request.k)
+        answer.index[job.chosen[part]], answer.distances[job.chosen[part]] = index, distances
+        if proposal is None:
+            return xp.zeros(len(index), bool)
+        reported = proposal.squared[part]
+        limits = frame.ceiling(
+            located[part], xp.concatenate([exact[part], distances[:, -1:]], axis=1) * TIE
+        )
+        # An engine that rounds more than its dtype should, as TF32 does, gives itself away.
+        credible = (reported <= limits[:, :-1]).all(axis=1)
+        return ~(credible & (reported.max(axis=1) > limits[:, -1]))
 
-    def _engine_for(self, frame: Frame, width: int) -> Engine:
-        fit = frame.dtype == np.float32 and self.engine.accepts(width)
-        return self.engine if fit else self._builtin
+    answer.is_open[job.chosen] = frame.backend.in_pieces(is_open, len(queries), 64 * answer.width)
 
-    def _search(
-        self, frame: Frame, block: Array, queries: Array, width: int
-    ) -> tuple[Array, Array]:
-        engine, k = self._engine_for(frame, width), min(width, len(block))
-        parts = self._batches(len(queries), width)
-        found = [engine.nearest(block, frame.take(queries[part]), k) for part in parts]
-        squared, positions = map(self.points.backend.xp.concatenate, zip(*found, strict=True))
-        return squared, positions
 
-    def _settle(self, request: Request, width: int, proposal: Proposal) -> Neighborhoods:
-        """Rank a first proposal, and search again for the queries that it does not settle."""
-        points, xp = self.points, self.points.backend.xp
-        # The likeliest few candidates settle most queries, and spare measuring the others.
-        few = min(request.k + 3 + request.k // 16, width)
-        likeliest = proposal and best_of(xp, *proposal, few)
-        index, distances, settled = self._examine(self._bulk, request, width, likeliest)
-        if proposal and len(pending := xp.flatnonzero(~settled)):
-            rest = replace(request, queries=request.queries[pending])
-            found = self._examine(
-                self._bulk, rest, width, (proposal[0][pending], proposal[1][pending])
-            )
-            index[pending], distances[pending], settled[pending] = found
+def _tally(
+    frame: Frame,
+    located: Array,
+    count: Callable[[Array], Array],
+    rows: Rows,
+    own: list[Share],
+    total: Array | None,
+) -> Array:
+    backend, block = frame.backend, frame.locate(rows, own[0].picks)
+    doubled, norms = -2 * located, (located * located).sum(axis=1)[:, None]
 
-        for attempt in itertools.count(1):
-            pending = xp.flatnonzero(~settled)
-            if not len(pending):
-                break
-            centre = int(pending[find_medoid(points, request.queries[pending])[0]])
-            reach = float(distances[centre, -1])
-            frame = Frame.around(points, int(request.queries[centre]), reach, np.float64)
-            # For a last few queries, such as outliers, measuring many rows costs less than a pass.
-            width = self._width(request, max(width * 2**attempt, len(points) // len(pending) ** 2))
-            for batch in self._batches(len(pending), width):
-                chosen = pending[batch]
-                rest = replace(request, queries=request.queries[chosen])
-                found = self._examine(frame, rest, width, *self._propose(frame, [rest], [width]))
-                index[chosen], distances[chosen], settled[chosen] = found
-        return Neighborhoods(points, index, distances)
+    def counts(part: slice) -> Array:
+        tile = doubled @ block[part].T
+        tile += norms
+        tile += (block[part] * block[part]).sum(axis=1)
+        return count(tile)
 
-    def _examine(
-        self, frame: Frame, request: Request, width: int, proposal: Proposal
-    ) -> tuple[Array, Array, Array]:
-        """The nearest of the candidates, their distances, and which queries that settles."""
-        points, xp = self.points, self.points.backend.xp
-
-        def examine(batch: slice) -> tuple[Array, Array, Array]:
-            queries = request.queries[batch]
-            if proposal is None:
-                candidates = xp.tile(request.pool(points), (len(queries), 1))
-            else:
-                reported, candidates = proposal[0][batch], proposal[1][batch]
-            exact = points.backend.distances(points.rows, queries, candidates)
-            index, distances = rank(xp, queries, candidates, exact, request.k)
-            if proposal is None:
-                return index, distances, xp.ones(len(queries), bool)
-
-            located = frame.take(queries)
-            needed = frame.ceiling(located, distances[:, -1:] * TIE)[:, 0]
-            # An engine that rounds more than its dtype should, as TF32 does, gives itself away.
-            credible = (reported <= frame.ceiling(located, exact)).all(axis=1)
-            return index, distances, (reported.max(axis=1) > needed) & credible
-
-        parts = map(examine, self._batches(len(request.queries), width))
-        index, distances, settled = map(xp.concatenate, zip(*parts, strict=True))
-        return index, distances, settled
+    for part in batches(len(block), backend.batch_bytes // (64 * len(located))):
+        total = counts(part) + (0 if total is None else total)
+    return total

@@ -1,13 +1,14 @@
 """Where neighbours come from."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ssvgpu.backends import Array, batches
 from ssvgpu.backends.selection import smallest
 from ssvgpu.neighbors.neighborhoods import Neighborhoods
 from ssvgpu.neighbors.ranking import rank
 from ssvgpu.points import DistanceMatrix, Space
+from ssvgpu.stages import stage
 
 
 class Source(ABC):
@@ -21,8 +22,8 @@ class Source(ABC):
         """The k nearest other rows, among all distinct ones, of each of the given rows."""
 
     @abstractmethod
-    def squared_distances(self, queries: Array, length: float) -> Iterator[Array]:
-        """Tiles that hold each query's squared distance to every row, itself included.
+    def tally(self, queries: Array, length: float, count: Callable[[Array], Array]) -> Array:
+        """The sum of a count over tiles of each query's squared distance to every row, and itself.
 
         They are in units of ``length``, and right to a thousandth from that length on.
         """
@@ -42,6 +43,7 @@ class Lookup(Source):
         for batch in batches(len(queries), points.backend.batch_bytes // (8 * len(points))):
             yield queries[batch], points.between(queries[batch, None], points.distinct)
 
+    @stage("search")
     def neighborhoods(self, queries: Array, k: int) -> Neighborhoods:
         points, xp = self.points, self.points.backend.xp
 
@@ -54,5 +56,5 @@ class Lookup(Source):
         parts = (nearest(*part) for part in self._rows(queries))
         return Neighborhoods(points, *map(xp.concatenate, zip(*parts, strict=True)))
 
-    def squared_distances(self, queries: Array, length: float) -> Iterator[Array]:
-        return ((distances / length) ** 2 for _, distances in self._rows(queries))
+    def tally(self, queries: Array, length: float, count: Callable[[Array], Array]) -> Array:
+        return sum(count((distances / length) ** 2) for _, distances in self._rows(queries))

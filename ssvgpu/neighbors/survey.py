@@ -1,6 +1,5 @@
 """`Survey`: test points in a seeded order, whose neighbours every estimator shares."""
 
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -56,7 +55,7 @@ class Survey:
 
     def take(self, n: int, k: int, ahead: int = 0) -> Neighborhoods:
         """The first n test points and k neighbours. A search fetches up to ``ahead`` of them."""
-        origin, xp, n = self._origin, self.points.backend.xp, min(n, len(self))
+        origin, n = self._origin, min(n, len(self))
         if isinstance(origin, Neighborhoods):
             if k > origin.k:
                 raise ValueError(
@@ -71,11 +70,7 @@ class Survey:
             self._parts[usable:] = [origin.neighborhoods(self.queries(slice(known, n)), wanted)]
             usable += 1
         parts = [part.nearest(k) for part in self._parts[:usable]]
-        if len(parts) == 1:
-            return parts[0][:n]
-        index = xp.concatenate([part.index for part in parts])
-        distances = xp.concatenate([part.distances for part in parts])
-        return replace(parts[0], index=index, distances=distances)[:n]
+        return (parts[0] if len(parts) == 1 else Neighborhoods.join(parts))[:n]
 
     def _positions(self, part: slice) -> Array:
         order = self._head if part.stop <= len(self._head) else self._order

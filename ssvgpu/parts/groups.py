@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from ssvgpu.api import estimate
-from ssvgpu.backends import take_rows
 from ssvgpu.parameters import check_choice
 from ssvgpu.points import as_matrix
 from ssvgpu.result import Estimates
+from ssvgpu.storage import take_rows
 
 
 def estimate_groups(X: Any, labels: Any, **options: Any) -> Estimates:

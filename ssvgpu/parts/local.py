@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ssvgpu.backends import Array, move_beside
+from ssvgpu.backends import Array
 from ssvgpu.estimators import LOCAL_METHODS
 from ssvgpu.estimators.multiscale.by_row import check_neighbors, row_dimensions
 from ssvgpu.neighbors import Neighborhoods, Source, all_rows, as_input, with_source
 from ssvgpu.parameters import check_choice
 from ssvgpu.points import Space
+from ssvgpu.storage import move_beside
 
 
 def local_dimension(
@@ -21,6 +22,7 @@ def local_dimension(
     metric: str = "euclidean",
     backend: str = "auto",
     knn: str = "auto",
+    progress: bool | str = "auto",
     **parameters: Any,
 ) -> Array:
     """The dimension around each row.
@@ -35,7 +37,7 @@ def local_dimension(
         The points. Every row is searched, so the time grows with the square of their number.
     method : {"auto", "mle", "tle", "mom", "mada", "ess", "dd", "lpca"}, default="auto"
         The local estimator.
-    metric, backend, knn
+    metric, backend, knn, progress
         As in `estimate`.
     **parameters
         The method's own. ``"auto"`` takes ``n_neighbors``, from 16 to 256 and by default 32.
@@ -63,7 +65,7 @@ def local_dimension(
         values = measure(origin).astype(np.float32)
         return for_every_row(values, origin.points, values if data is origin else data)
 
-    return with_source(data, work, metric, backend, knn)
+    return with_source(data, work, metric, backend, knn, progress)
 
 
 def _by_collapse(k: int, origin: Source | Neighborhoods) -> Array:

@@ -10,12 +10,13 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks
 
 from ssvgpu.api import estimate
-from ssvgpu.backends import Array, take_rows
+from ssvgpu.backends import Array
 from ssvgpu.estimators.multiscale.by_row import DEFAULT_NEIGHBORS, check_neighbors, row_dimensions
 from ssvgpu.neighbors import Neighborhoods, Source, with_source
 from ssvgpu.parameters import Seed, check_choice
 from ssvgpu.parts.local import for_every_row
 from ssvgpu.points import as_matrix
+from ssvgpu.storage import take_rows
 
 _EDGES = np.arange(-1, 7.5, 0.02)  # of the bins of log dimension
 _BANDWIDTH = 3  # bins: dimensions a fifth apart can make separate modes
@@ -47,6 +48,7 @@ def stratify(
     backend: str = "auto",
     knn: str = "auto",
     random_state: Seed = 0,
+    progress: bool | str = "auto",
 ) -> Strata:
     """Split the rows into strata of different dimension.
 
@@ -58,7 +60,7 @@ def stratify(
     ----------
     X, n_neighbors
         As in `local_dimension`.
-    metric, backend, knn, random_state
+    metric, backend, knn, random_state, progress
         As in `estimate`.
 
     Returns
@@ -81,6 +83,7 @@ def stratify(
         "backend": backend,
         "knn": knn,
         "random_state": random_state,
+        "progress": progress,
     }
 
     def work(origin: Source | Neighborhoods) -> Strata:
@@ -116,7 +119,7 @@ def stratify(
         labels = xp.asarray(np.searchsorted(dimensions, found))[labels]
         return Strata(for_every_row(labels, points, data), tuple(dimensions.tolist()))
 
-    return with_source(data, work, metric, backend, knn)
+    return with_source(data, work, metric, backend, knn, progress)
 
 
 class _Votes:

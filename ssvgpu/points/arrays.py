@@ -1,6 +1,7 @@
 """Turning what users pass into a real matrix, without copying it where that can be avoided."""
 
 import sys
+from collections.abc import Sequence
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -11,12 +12,14 @@ from scipy import sparse
 
 from ssvgpu.backends import Array
 from ssvgpu.optional import require
+from ssvgpu.points.space import MIN_POINTS
+from ssvgpu.storage import Shards, is_dask
 
 _DLPACK_CUDA = (2, 13)  # device memory and managed memory
 
 
 def as_matrix(X: Any) -> Array:
-    """X as a two-dimensional NumPy or CuPy array of real numbers, left where it is."""
+    """X as a matrix of real numbers, left where it is: a NumPy, CuPy or Dask array, or `Shards`."""
     data = _as_array(X)
     _check_shape(data.shape, type(X).__name__)
     kind = data.dtype.kind
@@ -25,11 +28,13 @@ def as_matrix(X: Any) -> Array:
             "Complex data not supported. Pass the real and imaginary parts as columns: "
             "numpy.hstack([X.real, X.imag])."
         )
-    if kind in "OSUT":
+    is_lazy = is_dask(data) or isinstance(data, Shards)
+    if kind in "OSUT" and not is_lazy:
         return _from_objects(data, getattr(X, "columns", None))
-    if kind == "f" and data.itemsize > 8:
+    if kind == "f" and data.dtype.itemsize > 8 and not is_lazy:
         return _narrow(data)
-    if data.dtype != ml_dtypes.bfloat16 and (kind not in "biuf" or data.dtype.isbuiltin == 2):
+    is_plain = kind in "biuf" and data.dtype.itemsize <= 8 and data.dtype.isbuiltin != 2
+    if not is_plain and data.dtype != ml_dtypes.bfloat16:
         raise TypeError(
             f"X has dtype {data.dtype}, which ssvgpu does not read. Convert it to integers or "
             "floating-point numbers of 16 to 64 bits."
@@ -38,6 +43,12 @@ def as_matrix(X: Any) -> Array:
 
 
 def _as_array(X: Any) -> Array:
+    if isinstance(X, list | tuple) and X and all(len(getattr(x, "shape", ())) == 2 for x in X):
+        X = _from_list(X)
+    if isinstance(X, Shards):
+        return Shards(part if _is_lazy(part) else as_matrix(part) for part in X.parts)
+    if is_dask(X) or hasattr(type(X), "to_dask_array"):
+        return _from_dask(X)
     torch = sys.modules.get("torch")
     is_tensor = torch is not None and isinstance(X, torch.Tensor)
     if sparse.issparse(X) or hasattr(type(X), "nnz") or (is_tensor and "sparse" in str(X.layout)):
@@ -63,10 +74,43 @@ def _as_array(X: Any) -> Array:
             f"X has masked values in {len(rows):,} row(s), the first being row {rows[0]}. "
             "Drop those rows, or fill them in."
         )
+    if isinstance(X, np.memmap):
+        return X
     try:
         return np.asarray(X)
     except ValueError as error:
         raise _ragged(X) or error from None
+
+
+def _from_list(parts: Sequence[Any]) -> Array:
+    """Matrices as shards, unless they are more likely to be images."""
+    shapes, first = {tuple(part.shape) for part in parts}, parts[0]
+    is_picture = first.shape[0] == first.shape[1] or "uint8" in str(getattr(first, "dtype", ""))
+    if len(parts) >= MIN_POINTS and len(shapes) == 1 and is_picture:
+        raise ValueError(
+            f"X must be 2-D, and is a list of {len(parts):,} arrays of shape {shapes.pop()}. For "
+            "images, flatten each into a row: numpy.stack(X).reshape(len(X), -1). If they are "
+            "shards of one matrix, pass ssvgpu.Shards(X)."
+        )
+    if all(map(is_dask, parts)):
+        return sys.modules["dask.array"].concatenate(list(map(_from_dask, parts)))
+    return Shards(part if _is_lazy(part) else as_matrix(part) for part in parts)
+
+
+def _is_lazy(part: Any) -> bool:
+    """Whether a shard is no array itself, but reads one for each slice."""
+    return hasattr(part, "dtype") and not hasattr(part, "__dlpack__") and not is_dask(part)
+
+
+def _from_dask(X: Any) -> Array:
+    require("distributed", "A Dask array", 'pip install ".[dask]" in the ssvgpu checkout')
+    X = X if is_dask(X) else X.to_dask_array()
+    if isinstance(X._meta, np.ma.MaskedArray):  # to be refused as NaN, with the rows
+        X = sys.modules["dask.array"].ma.filled(
+            X.astype(np.result_type(X.dtype, np.float32)), np.nan
+        )
+    _as_array(X._meta)  # refuses sparse chunks
+    return X.copy().compute_chunk_sizes() if np.isnan(X.shape).any() else X
 
 
 def _is_on_gpu(X: Any) -> bool:

@@ -1,19 +1,24 @@
 """`Points`: a space with coordinates."""
 
 import math
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 
-from ssvgpu.backends import Array, Backend, Rows, batches
-from ssvgpu.points.precomputed import ROUNDING, sample_square
+from ssvgpu.backends import Array, Backend, Rows
+from ssvgpu.backends.base import Precision
+from ssvgpu.points.precomputed import ROUNDING, sample_step
 from ssvgpu.points.repeats import distinct_directions, distinct_rows
-from ssvgpu.points.space import MIN_POINTS, Space, check_count, refuse_rows
+from ssvgpu.points.space import Space, check_count, refuse_rows, scan_finite
+from ssvgpu.stages import stage
+from ssvgpu.storage import Store, open_store
 
 # Float64 data whose largest entry lies outside these powers of two are rescaled as they are read:
 # above, a distance could overflow, and below, so could its reciprocal.
 _EXPONENTS = (-500, 960)
+_SAMPLE = 32  # rows that are enough to show most columns varying
 
 
 @dataclass(frozen=True)
@@ -21,11 +26,11 @@ class Points(Space):
     """A checked point cloud. The matrix is never copied: `distinct` says which rows count.
 
     The cosine metric is the Euclidean one on rows of equal length, so it is only a matter of
-    `Rows.weights`, and nothing further on knows of it.
+    `Store.weights`, and nothing further on knows of it.
     """
 
     backend: Backend
-    rows: Rows
+    store: Store
     distinct: Array
     first_copy: Array
     magnitude: float
@@ -34,59 +39,72 @@ class Points(Space):
     metric: str
 
     @classmethod
-    def check(cls, data: Array, backend: Backend, metric: str) -> Self:
+    @stage("check")
+    def check(cls, data: Any, backend: Backend, metric: str) -> Self:
         """Make the points of a matrix from `as_matrix`, or say what is wrong with it."""
-        xp = backend.xp
-        check_count(len(data), len(data))
-        data = backend.adopt(data)
-        fingerprints, magnitudes = backend.scan(data)
-        magnitude = float(magnitudes.max())
-        refuse_rows(backend, ~xp.isfinite(magnitudes), "NaN or infinity", "Drop or fill them")
-
-        _refuse_distances(backend, data, magnitude or 1)
+        xp, n = backend.xp, len(data)
+        check_count(n, n)
+        store = open_store(data, backend)
+        fingerprints, magnitude = scan_finite(store)
+        _refuse_distances(store, magnitude or 1)
 
         exponent = math.frexp(magnitude)[1]
         gain = 2.0 ** (min(max(exponent, _EXPONENTS[0]), _EXPONENTS[1]) - exponent)
-        rows, unit = Rows(data, None if gain == 1 else xp.full(len(data), gain)), 1 / gain
+        store, unit = store.weighted(None if gain == 1 else xp.full(n, gain)), 1 / gain
         if metric == "cosine":
-            lengths = backend.distances(rows, None, xp.arange(len(data))[:, None])[:, 0]
+            lengths = xp.concatenate(store.map(partial(_lengths, backend)))
             weights = min(gain, 1) / lengths  # tiny data cannot be scaled all the way up to 1
             remedy = "Such a row has no direction: drop them, or use metric='euclidean'"
             refuse_rows(backend, xp.isinf(weights), "only zeros or subnormal numbers", remedy)
-            rows, unit = Rows(data, weights), max(gain, 1)
-            distinct, first_copy = distinct_directions(backend, rows, length=1 / unit)
+            store, unit = store.weighted(weights), max(gain, 1)
+            distinct, first_copy = distinct_directions(store, length=1 / unit)
         else:
-            distinct, first_copy = distinct_rows(backend, rows, fingerprints)
-        check_count(len(distinct), len(data))
-        return cls(backend, rows, distinct, first_copy, magnitude, unit, metric)
+            distinct, first_copy = distinct_rows(store, fingerprints)
+        check_count(len(distinct), n)
+        return cls(backend, store, distinct, first_copy, magnitude, unit, metric)
 
     @property
     def n_columns(self) -> int:
-        return int(self.rows.data.shape[1])
+        return self.store.shape[1]
 
-    def local_distances(self, index: Array, scales: Array) -> Array:
-        return self.backend.local_distances(self.rows, index, scales)
+    @property
+    def capacity(self) -> int:
+        return self.store.capacity
+
+    def holding(self, index: Array) -> Self:
+        return replace(self, store=self.store.holding(index))
+
+    def local_distances(self, index: Array, scales: Array, dtype: Precision) -> Array:
+        return self.backend.local_distances(*self.store.fetch(index), scales, dtype)
 
     def local_spectra(self, index: Array, scales: Array) -> Array:
-        return self.backend.local_spectra(self.rows, index, scales)
+        return self.backend.local_spectra(*self.store.fetch(index), scales)
 
     def varying_columns(self, enough: int) -> int:
-        backend, first = self.backend, int(self.distinct[0])
-        varies = backend.xp.zeros(self.n_columns, bool)
-        pieces = batches(len(self), backend.batch_bytes // (8 * self.n_columns))
-        for batch in (slice(MIN_POINTS), *pieces):
-            offsets = backend.offsets(self.rows, self.distinct[batch], first, 1.0, np.float64)
-            varies |= (offsets != 0).any(axis=0)
-            if (count := int(varies.sum())) >= min(enough, self.n_columns):
-                break
-        return min(count, enough)
+        backend, enough = self.backend, min(enough, self.n_columns)
+        sample = self.store.take(self.distinct[:: len(self) // _SAMPLE + 1])
+        varies = partial(_varies, backend, sample[:1])
+        if int(varies(sample, None).sum()) >= enough:
+            return enough
+        return min(int(backend.xp.stack(self.store.map(varies)).any(axis=0).sum()), enough)
 
 
-def _refuse_distances(backend: Backend, data: Array, magnitude: float) -> None:
+def _lengths(backend: Backend, rows: Rows, _: None) -> Array:
+    return backend.distances(rows, backend.xp.arange(len(rows.data))[:, None], None, None)[:, 0]
+
+
+def _varies(backend: Backend, first: Rows, rows: Rows, _: None) -> Array:
+    offsets = backend.offsets(rows, backend.xp.arange(len(rows.data)), first, 1.0, np.float64)
+    return (offsets != 0).any(axis=0)
+
+
+def _refuse_distances(store: Store, magnitude: float) -> None:
     """Refuse a matrix of which an even sample is symmetric, with a zero diagonal."""
-    if data.shape[0] != data.shape[1]:
+    backend, (n, n_columns) = store.backend, store.shape
+    if n != n_columns:
         return
-    part = backend.to_host(sample_square(data)) / magnitude
+    rows = store.take(backend.xp.arange(0, n, step := sample_step(n))).data
+    part = backend.to_host(rows[:, ::step].astype(np.float64)) / magnitude
     slack = ROUNDING * part.max()
     if part.min() > -slack and max(abs(part - part.T).max(), part.diagonal().max()) < slack:
         raise ValueError(

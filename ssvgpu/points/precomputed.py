@@ -7,7 +7,9 @@ from typing import Self
 import numpy as np
 
 from ssvgpu.backends import Array, Backend, batches
-from ssvgpu.points.space import Space, check_count, refuse_rows
+from ssvgpu.backends.base import Precision
+from ssvgpu.points.space import Space, check_count, refuse_rows, scan_finite
+from ssvgpu.storage import Resident, in_memory
 
 # Float32 distances by the fast formula are off by up to this share of the largest, even at zero.
 ROUNDING = 0.02
@@ -35,11 +37,8 @@ class DistanceMatrix(Space):
                 "distances to each row's neighbours, pass Neighborhoods.from_distances(X)."
             )
         check_count(n, n)
-        data = backend.adopt(data)
-        magnitudes = backend.scan(data)[1]
-        refuse_rows(backend, ~xp.isfinite(magnitudes), "NaN or infinity", "Drop or fill them")
-
-        slack, rows = ROUNDING * float(magnitudes.max()), xp.arange(n)
+        data = backend.adopt(in_memory(data))
+        slack, rows = ROUNDING * scan_finite(Resident(data, backend))[1], xp.arange(n)
         is_bad, first_copy = xp.empty(n, bool), xp.empty(n, np.int64)
         for batch in batches(n, backend.batch_bytes // (8 * n)):
             block, own = data[batch].astype(np.float64), rows[batch]
@@ -48,7 +47,8 @@ class DistanceMatrix(Space):
             first_copy[batch] = _earlier_copies(xp, data, block, own, slack)
         remedy = "Pass distances, not similarities: symmetric, with zeros on the diagonal"
         refuse_rows(backend, is_bad, "entries that cannot be distances", remedy)
-        _refuse_squares(backend.to_host(sample_square(data)), slack)
+        step = sample_step(n)
+        _refuse_squares(backend.to_host(data[::step, ::step].astype(np.float64)), slack)
 
         distinct = xp.flatnonzero(first_copy == rows)
         check_count(len(distinct), n)
@@ -64,14 +64,14 @@ class DistanceMatrix(Space):
         """Float64 distances between rows, whose numbers broadcast together."""
         return abs(self.data[first, second].astype(np.float64)) * (first != second)
 
-    def local_distances(self, index: Array, scales: Array) -> Array:
-        return (self.between(index[:, :, None], index[:, None]) * scales[:, None, None]) ** 2
+    def local_distances(self, index: Array, scales: Array, dtype: Precision) -> Array:
+        scaled = self.between(index[:, :, None], index[:, None]) * scales[:, None, None]
+        return (scaled**2).astype(dtype, copy=False)
 
 
-def sample_square(data: Array) -> Array:
-    """The entries of a square matrix among evenly spaced rows, in float64."""
-    step = len(data) // _SAMPLE + 1
-    return data[::step, ::step].astype(np.float64)
+def sample_step(n: int) -> int:
+    """The spacing of the rows and columns that stand for all of a square matrix."""
+    return n // _SAMPLE + 1
 
 
 def _earlier_copies(xp: ModuleType, data: Array, block: Array, own: Array, slack: float) -> Array:
@@ -81,7 +81,7 @@ def _earlier_copies(xp: ModuleType, data: Array, block: Array, own: Array, slack
     closely than two different points at that distance could.
     """
     earlier = xp.where(xp.arange(len(data)) < own[:, None], block, np.inf)
-    nearest, apart, step = earlier.argmin(axis=1), earlier.min(axis=1), len(data) // _SAMPLE + 1
+    nearest, apart, step = earlier.argmin(axis=1), earlier.min(axis=1), sample_step(len(data))
     differences = abs(block[:, ::step] - data[nearest, ::step].astype(np.float64))
     agree = xp.median(differences, axis=1) <= apart / 100
     return xp.where((apart <= 0) | ((apart < slack) & agree), nearest, own)
@@ -106,7 +106,7 @@ class Graph(Space):
     unit: float = 1.0
     metric: str = "precomputed"
 
-    def local_distances(self, index: Array, scales: Array) -> Array:
+    def local_distances(self, index: Array, scales: Array, dtype: Precision) -> Array:
         raise ValueError(
             "This method needs the distances among each row's neighbours, which a neighbour graph "
             "lacks. Pass the points or a full distance matrix, or use mle, twonn, gride, mom, mada "

@@ -2,9 +2,15 @@
 
 import sys
 from abc import ABC, abstractmethod
+from functools import partial
+from typing import Self
 
-from ssvgpu.backends import Array, Backend
+import numpy as np
+
+from ssvgpu.backends import Array, Backend, Rows
+from ssvgpu.backends.base import Precision
 from ssvgpu.backends.spectra import centred_spectra
+from ssvgpu.storage import Store
 
 MIN_POINTS = 10
 
@@ -51,13 +57,22 @@ class Space(ABC):
         """How many columns are not constant, or ``enough`` if that is fewer."""
         return min(self.n_columns, enough)
 
+    @property
+    def capacity(self) -> int:
+        """As `Store.capacity`."""
+        return sys.maxsize
+
+    def holding(self, index: Array) -> Self:
+        """As `Store.holding`."""
+        return self
+
     @abstractmethod
-    def local_distances(self, index: Array, scales: Array) -> Array:
+    def local_distances(self, index: Array, scales: Array, dtype: Precision) -> Array:
         """As `Backend.local_distances`."""
 
     def local_spectra(self, index: Array, scales: Array) -> Array:
         """As `Backend.local_spectra`."""
-        return centred_spectra(self.backend.xp, self.local_distances(index, scales))
+        return centred_spectra(self.backend.xp, self.local_distances(index, scales, np.float64))
 
 
 def check_count(n_distinct: int, n_rows: int) -> None:
@@ -68,6 +83,19 @@ def check_count(n_distinct: int, n_rows: int) -> None:
             f"X has too few distinct rows: {found}{n_rows:,} sample(s), where at least "
             f"{MIN_POINTS} are needed. Pass more data, with a point in each row."
         )
+
+
+def scan_finite(store: Store) -> tuple[Array, float]:
+    """The rows' fingerprints and the largest magnitude, unless a value is not finite."""
+    backend, xp = store.backend, store.backend.xp
+    fingerprints, magnitudes = zip(*store.map(partial(_scan, backend)), strict=True)
+    largest = xp.concatenate(magnitudes)
+    refuse_rows(backend, ~xp.isfinite(largest), "NaN or infinity", "Drop or fill them")
+    return xp.concatenate(fingerprints, axis=1), float(largest.max())
+
+
+def _scan(backend: Backend, rows: Rows, _: None) -> tuple[Array, Array]:
+    return backend.scan(rows.data)
 
 
 def refuse_rows(backend: Backend, is_bad: Array, content: str, remedy: str) -> None:

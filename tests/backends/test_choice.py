@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import ssvgpu
 from ssvgpu import UnavailableError, datasets, estimate
-from ssvgpu.backends import choose_backend
+from ssvgpu.storage import backend_for
 from tests.emulation import arrays, fake_cupy
 
 DISC = datasets.ball(150, 2, ambient=5).X
@@ -27,7 +27,7 @@ def test_importing_the_package_imports_no_gpu_library():
 def test_auto_follows_the_array(cuda):
     assert estimate(DISC).backend == "numpy"
     assert estimate(cuda.adopt(DISC)).backend == "cuda"
-    assert choose_backend("auto", LARGE).name == "cuda"
+    assert backend_for("auto", LARGE).name == "cuda"
 
 
 def test_an_explicit_choice_moves_the_array(cuda):
@@ -37,12 +37,12 @@ def test_an_explicit_choice_moves_the_array(cuda):
 
 def test_a_host_array_stays_off_a_full_gpu(emulated, monkeypatch):
     monkeypatch.setattr(arrays.state, "limit", LARGE.nbytes)
-    assert choose_backend("auto", LARGE).name == "numpy"
+    assert backend_for("auto", LARGE).name == "numpy"
 
 
 def test_without_cupy(monkeypatch):
     monkeypatch.setitem(sys.modules, "cupy", None)
-    assert choose_backend("auto", LARGE).name == "numpy"
+    assert backend_for("auto", LARGE).name == "numpy"
     with pytest.raises(UnavailableError, match=r"needs cupy.*pip install.*cuda13"):
         estimate(DISC, backend="cuda")
 
@@ -52,14 +52,14 @@ def test_without_a_driver(emulated, monkeypatch):
         raise RuntimeError("cudaErrorInsufficientDriver")
 
     monkeypatch.setattr(fake_cupy.cuda.runtime, "getDeviceCount", fail)
-    assert choose_backend("auto", LARGE).name == "numpy"
+    assert backend_for("auto", LARGE).name == "numpy"
     with pytest.raises(UnavailableError, match=r"no usable GPU.*InsufficientDriver.*pip install"):
         estimate(DISC, backend="cuda")
 
 
 def test_a_card_too_old_for_the_compiler(emulated, monkeypatch):
     monkeypatch.setattr(fake_cupy.Device, "compute_capability", "70")
-    assert choose_backend("auto", LARGE).name == "numpy"
+    assert backend_for("auto", LARGE).name == "numpy"
     with pytest.raises(UnavailableError, match=r"capability 7\.0.*cuda12"):
         estimate(DISC, backend="cuda")
 

@@ -10,17 +10,23 @@ from ssvgpu.backends.cuda.source import OPTIONS, ROW_TYPES, Kernel
 core = pytest.importorskip("cuda.core", reason="NVRTC is only packaged for Linux")
 
 ROWS = [(name,) for name in sorted(set(ROW_TYPES.values()))]
-REALS = [("float",), ("double",)]
+SUMS = [("float",), ("double",)]
+PRECISE = [("Twofold",), ("double",)]
+COMMON_ROWS = [("Float16",), ("Float32",), ("long long",)]
 TEMPLATES = {
     "ball_radii": [()],
-    "large_simplex_volumes": [()],
-    "local_distances": ROWS,
-    "pair_distances": ROWS,
-    "row_offsets": [row + real for row in ROWS for real in REALS],
+    "eigenvalues": PRECISE,
+    "large_simplex_volumes": PRECISE,
+    "local_distances": [
+        *((*row, "float", "float") for row in ROWS),
+        *((*row, *real, "double") for row in COMMON_ROWS for real in PRECISE),
+    ],
+    "pair_distances": [row + real for row in ROWS for real in PRECISE],
+    "row_offsets": [row + out for row in ROWS for out in [("Float16",), *SUMS]],
     "scan_rows": ROWS,
-    "select_nearest": REALS,
+    "select_nearest": SUMS,
     "simplex_volumes": [("1",), ("5",), ("9",), ("10",), ("16",)],
-    "squared_norms": REALS,
+    "squared_norms": [("Float16", "float"), ("float", "float"), ("double", "double")],
 }
 
 

@@ -1,5 +1,7 @@
 """The launcher's checks, and the emulator's own."""
 
+import inspect
+import re
 from importlib import import_module
 
 import numpy as np
@@ -7,13 +9,15 @@ import pytest
 
 from ssvgpu.backends import Rows
 from ssvgpu.backends.cuda.source import Kernel
-from tests.emulation import arrays, fake_cupy, kernels
+from tests.emulation import arrays, cublas, fake_cupy, kernels
 
 
 def norms(cuda, block, n_rows=4, shared=0):
     out = cuda.xp.empty(4, np.float32)
     launch = import_module("ssvgpu.backends.cuda.launch").launch
-    launch(Kernel("squared_norms", ("float",)), 1, 128, block, n_rows, 3, out, shared=shared)
+    launch(
+        Kernel("squared_norms", ("float", "float")), 1, 128, block, n_rows, 3, out, shared=shared
+    )
     return cuda.to_host(out).tolist()
 
 
@@ -42,7 +46,7 @@ def test_launcher_checks_the_device(emulated):
 def test_launcher_refuses_unaligned_rows(emulated):
     data = arrays.wrap(np.zeros(49, np.uint8)[1:].view(np.float32).reshape(4, 3))
     with pytest.raises(ValueError, match="not aligned"):
-        emulated.distances(Rows(data), None, emulated.xp.arange(4)[None])
+        emulated.distances(Rows(data), emulated.xp.arange(4)[None], None, None)
 
 
 def run_source(body, monkeypatch, *, backwards):
@@ -71,3 +75,14 @@ def test_emulated_arrays_offer_nothing_that_cupy_lacks():
         pytest.skip("CuPy is not installed")
     names = [*arrays.PROPERTIES, *arrays.METHODS.split()]
     assert [name for name in names if not hasattr(fake_cupy.real_cupy.ndarray, name)] == []
+
+
+def test_emulated_cublas_has_the_real_constants_and_parameters():
+    real = pytest.importorskip("cupy.cuda")
+    for fake, module in [(cublas, real.cublas), (fake_cupy.cuda.runtime, real.runtime)]:
+        constants = {
+            name: value for name, value in vars(fake).items() if "_R_" in name or "BLAS" in name
+        }
+        assert constants == {name: getattr(module, name) for name in constants}
+    names = re.findall(r"(\w+)[,)]", real.cublas.gemmEx.__doc__)
+    assert names == list(inspect.signature(cublas.gemmEx).parameters)

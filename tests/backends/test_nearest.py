@@ -4,9 +4,18 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from ssvgpu.backends import NumpyBackend
+from ssvgpu.backends import Candidates, NumpyBackend
 from ssvgpu.backends.selection import smallest
 from tests.naive import assert_close
+
+
+def nearest(backend, block, queries, k):
+    """Search a block in two halves."""
+    block, queries, half = backend.xp.asarray(block), backend.xp.asarray(queries), len(block) // 2
+    best = Candidates.none_yet(backend.xp, queries, k)
+    for part in (slice(0, half), slice(half, None))[half == 0 :]:
+        backend.nearest(block[part], part.start, queries, best)
+    return map(backend.to_host, best)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -18,8 +27,7 @@ def test_nearest(backend, dtype, n, k):
     block, queries = rng.normal(size=(n, 5)).astype(dtype), rng.normal(size=(3, 5)).astype(dtype)
     block = block[np.argsort(-cdist(queries[:1], block)[0])]  # every row beats the ones before it
     backend.batch_bytes = 3 * 2500 * block.itemsize
-    found = backend.nearest(backend.xp.asarray(block), backend.xp.asarray(queries), k)
-    squared, rows = map(backend.to_host, found)
+    squared, rows = nearest(backend, block, queries, k)
 
     exact, atol = cdist(queries, block, "sqeuclidean"), 100 * np.finfo(dtype).eps
     assert_close(np.sort(squared), np.sort(exact)[:, :k], atol=atol)
@@ -27,7 +35,28 @@ def test_nearest(backend, dtype, n, k):
     assert all(len(set(line)) == k for line in rows.tolist())
 
 
-@pytest.mark.parametrize("n", [50, 4000, 5000, 6100])
+@pytest.mark.parametrize("k", [9, 1030])
+def test_float16_is_summed_in_float32(cuda, k):
+    block = np.random.default_rng(0).normal(size=(2203, 70)).astype(np.float16)
+    squared, rows = nearest(cuda, block, block[:5], k)
+    exact = cdist(block[:5], block, "sqeuclidean")
+    assert_close(np.sort(squared), np.sort(exact)[:, :k], atol=2e-4)
+    assert_close(squared, np.take_along_axis(exact, rows, axis=1), atol=2e-4)
+
+
+@pytest.mark.parametrize("seconds_per_pair", [0, 1], ids=["brute force", "tree"])
+def test_many_queries_with_ties(monkeypatch, seconds_per_pair):
+    monkeypatch.setattr("ssvgpu.backends.numpy.search._SECONDS_PER_PAIR", seconds_per_pair)
+    monkeypatch.setattr("ssvgpu.backends.numpy.search._TREE_QUERIES", 1)
+    block = np.random.default_rng(0).integers(12, size=(3000, 3)).astype(np.float32)
+    squared, rows = nearest(NumpyBackend(), block, block, 20)
+    exact = cdist(block, block, "sqeuclidean")
+    assert_close(np.sort(squared), np.sort(exact)[:, :20])
+    assert_close(squared, np.take_along_axis(exact, rows, axis=1))
+    assert all(len(set(line)) == 20 for line in rows.tolist())
+
+
+@pytest.mark.parametrize("n", [50, 2048, 3100])
 @pytest.mark.parametrize("order", ["random", "sorted", "interleaved"])
 def test_nearest_within(n, order):
     block = np.random.default_rng(0).normal(size=(n, 3))
@@ -35,8 +64,9 @@ def test_nearest_within(n, order):
         block = block[np.argsort(block[:, 0])]
     elif order == "interleaved":  # the first tile is far from itself, and near all the others
         block[1000:] *= 1e-3
-    squared, rows = NumpyBackend().nearest_within(block, 20)
-    exact = cdist(block, block, "sqeuclidean")
+    exact, block = cdist(block, block, "sqeuclidean"), np.pad(block, ((0, 0), (0, 100)))
+    squared, rows = best = Candidates.none_yet(np, block, 20)
+    NumpyBackend().nearest_within(block, best)
     assert_close(np.sort(squared), np.sort(np.partition(exact, 19)[:, :20]), atol=1e-12)
     assert_close(squared, np.take_along_axis(exact, rows, axis=1), atol=1e-12)
 

@@ -25,7 +25,8 @@ LAYOUTS = {
 
 def all_distances(backend, rows):
     index = backend.xp.arange(len(rows.data))
-    return backend.to_host(backend.distances(rows, index, backend.xp.tile(index, (len(index), 1))))
+    every = backend.xp.tile(index, (len(index), 1))
+    return backend.to_host(backend.distances(rows, every, rows, index))
 
 
 @pytest.mark.parametrize("dtype", [bool, *INTEGERS, *FLOATS])
@@ -33,7 +34,7 @@ def test_every_dtype_is_read_exactly(backend, dtype):
     X = (np.random.default_rng(0).normal(size=(20, 37)) * 30).round(1)
     X = (X > 0 if dtype is bool else abs(X) if np.dtype(dtype).kind == "u" else X).astype(dtype)
     rows = Rows(backend.adopt(X))
-    offsets = backend.offsets(rows, backend.xp.arange(20), 3, 0.5, np.float64)
+    offsets = backend.offsets(rows, backend.xp.arange(20), rows[3:4], 0.5, np.float64)
     assert_close(backend.to_host(offsets), (X.astype(float) - X[3].astype(float)) / 2)
 
 
@@ -46,7 +47,10 @@ def test_every_16_bit_value_is_decoded(backend, dtype):
     data = backend.adopt(X)
     read = backend.offsets(Rows(data), backend.xp.asarray(finite), None, 1.0, np.float64)
     assert_close(backend.to_host(read), expected[finite])
-    magnitudes = backend.to_host(backend.scan(data)[1])
+    moderate = finite[(abs(np.log2(abs(expected[finite]) + 2.0**-30)) < 35).all(axis=1)]
+    read = backend.offsets(Rows(data), backend.xp.asarray(moderate), None, 1.0, np.float32)
+    assert_close(backend.to_host(read), expected[moderate], atol=1e-37)
+    magnitudes = backend.to_host(backend.run(lambda: backend.scan(data))[1])
     assert np.array_equal(np.flatnonzero(np.isfinite(magnitudes)), finite)
 
 
@@ -84,13 +88,14 @@ def test_weights_scale_the_rows(backend):
     rows = Rows(backend.adopt(X), backend.xp.asarray(weights))
     scaled = X * weights[:, None]
     assert_close(all_distances(backend, rows), cdist(scaled, scaled), rtol=1e-14)
-    lengths = backend.distances(rows, None, backend.xp.arange(9)[:, None])
+    lengths = backend.distances(rows, backend.xp.arange(9)[:, None], None, None)
     assert_close(backend.to_host(lengths)[:, 0], np.linalg.norm(scaled, axis=1), rtol=1e-14)
 
 
 def test_offsets_are_clamped_so_that_squares_stay_finite(backend):
     X = np.array([[-3e38, 1], [3e38, 2]], np.float32)
-    block = backend.offsets(Rows(backend.adopt(X)), backend.xp.arange(2), 0, 4.0, np.float32)
+    rows = Rows(backend.adopt(X))
+    block = backend.offsets(rows, backend.xp.arange(2), rows[:1], 4.0, np.float32)
     block = backend.to_host(block)
     assert block.dtype == np.float32
     assert block[1, 1] == 4
@@ -101,20 +106,44 @@ def test_scan_gives_equal_fingerprints_to_equal_rows_only(backend):
     signs = 1.0 - 2 * (np.arange(256)[:, None] >> np.arange(8) & 1)
     X = np.vstack([signs, np.eye(8), np.where(np.eye(8), 1, -0.0), signs * 3]).astype(np.float32)
     fingerprints, magnitudes = map(backend.to_host, backend.scan(backend.adopt(X)))
-    assert np.array_equal(fingerprints[:, None] == fingerprints, cdist(X, X) == 0)
+    for half in fingerprints:
+        assert np.array_equal(half[:, None] == half, cdist(X, X) == 0)
     assert_close(magnitudes, abs(X).max(axis=1))
 
 
 @pytest.mark.parametrize(("n", "n_columns"), [(2, 1), (13, 32), (33, 70), (70, 33)])
-def test_local_distances(backend, n, n_columns):
+@pytest.mark.parametrize(("dtype", "atol"), [(np.float64, 1e-12), (np.float32, 1e-4)])
+def test_local_distances(backend, n, n_columns, dtype, atol):
     rng = np.random.default_rng(0)
     X = (rng.normal(size=(100, n_columns)) + 1e4).astype(np.float32)
     index, scales = rng.integers(100, size=(3, n)), rng.random(3)
     found = backend.local_distances(
-        Rows(backend.adopt(X)), backend.xp.asarray(index), backend.xp.asarray(scales)
+        Rows(backend.adopt(X)), backend.xp.asarray(index), backend.xp.asarray(scales), dtype
     )
     expected = [cdist(X[i], X[i], "sqeuclidean") * s**2 for i, s in zip(index, scales, strict=True)]
-    assert_close(backend.to_host(found), expected, atol=1e-12)
+    has_46_bits = getattr(backend, "_real", None) == "Twofold"
+    assert_close(backend.to_host(found), expected, rtol=1e-13 * has_46_bits, atol=atol)
+
+
+@pytest.mark.parametrize(
+    ("n", "n_columns", "rank"), [(2, 1, 1), (9, 40, 3), (40, 7, 7), (130, 200, 20)]
+)
+def test_local_spectra(backend, n, n_columns, rank):
+    rng = np.random.default_rng(0)
+    X = rng.integers(-9, 9, (200, rank)) @ rng.integers(-9, 9, (rank, n_columns))
+    index, scales = rng.integers(200, size=(3, n)), np.array([1e-3, 1e-12, 1e-3])
+    index[2] = 5  # a set of no extent
+    rows, sets = Rows(backend.adopt(X.astype(np.float32))), backend.xp.asarray(index)
+    found = backend.to_host(backend.local_spectra(rows, sets, backend.xp.asarray(scales)))
+    for values, members, scale in zip(found, X[index], scales, strict=True):
+        expected = np.linalg.svdvals((members - members.mean(axis=0)) * scale)[: n - 1] ** 2
+        assert_close(values, expected, atol=1e-12 * expected[0] + 1e-300)
+
+
+def test_offsets_in_float16_are_the_nearest(cuda):
+    X = (np.random.default_rng(0).normal(size=(50, 64)) * np.logspace(-7, 7, 64)).astype(np.float32)
+    found = cuda.offsets(Rows(cuda.adopt(X)), cuda.xp.arange(50), None, 1.0, np.float16)
+    assert_close(cuda.to_host(found).astype(float), X.clip(-65504, 65504), rtol=2**-11, atol=2**-14)
 
 
 def test_rows_past_two_to_the_32_elements(cuda):
@@ -125,7 +154,7 @@ def test_rows_past_two_to_the_32_elements(cuda):
         X = cuda.xp.zeros(shape, np.uint8)
     X[-1] = 2
     rows, index = Rows(X), cuda.xp.asarray(np.array([[7, shape[0] - 1]]))
-    assert cuda.to_host(cuda.distances(rows, None, index)).tolist() == [[0, 16]]
+    assert cuda.to_host(cuda.distances(rows, index, None, None)).tolist() == [[0, 16]]
     assert cuda.to_host(cuda.offsets(rows, index[0], None, 1.0, np.float32)).sum() == 128
-    squared = cuda.local_distances(rows, index, cuda.xp.ones(1))
+    squared = cuda.local_distances(rows, index, cuda.xp.ones(1), np.float64)
     assert cuda.to_host(squared).tolist() == [[[0, 256], [256, 0]]]

@@ -5,12 +5,18 @@ from contextlib import suppress
 
 from tests.emulation import arrays, fake_cupy, kernels, libraries
 
-_USERS_OF_CUPY = ["ssvgpu.backends.cuda.backend", "ssvgpu.backends.cuda.launch"]
+_USERS_OF_CUPY = [
+    f"ssvgpu.backends.cuda.{name}" for name in ("backend", "launch", "products", "upload")
+]
 
 
 def install(monkeypatch, *, backwards):
-    """Replace CuPy, cuML and FAISS's GPU search until the test ends."""
+    """Replace CuPy, cuML and FAISS's GPU search until the test ends.
+
+    The card that runs its threads backwards is also one with slow float64.
+    """
     monkeypatch.setitem(sys.modules, "cupy", fake_cupy)
+    monkeypatch.setitem(sys.modules, "cupy.cuda", fake_cupy.cuda)
     monkeypatch.setitem(sys.modules, "cuml.neighbors", libraries)
     for name in _USERS_OF_CUPY:  # imported afresh now, and again once the real CuPy is back
         monkeypatch.setitem(sys.modules, name, None)

@@ -1,12 +1,15 @@
 """A device array that lives on the host, and keeps the two apart as strictly as CuPy's does."""
 
+import ctypes
 import operator
 import weakref
 from types import SimpleNamespace
 
 import numpy as np
 
-state = SimpleNamespace(device=0, used_bytes=0, limit=0, largest_download=0)
+state = SimpleNamespace(
+    device=0, used_bytes=0, peak_bytes=0, limit=0, largest_download=0, waits=0, launches=0
+)
 
 
 class OutOfMemoryError(MemoryError):
@@ -15,8 +18,8 @@ class OutOfMemoryError(MemoryError):
 
 def wrap(value):
     """Put NumPy's results on the device. As in CuPy, reductions give arrays, never scalars."""
-    if isinstance(value, tuple):
-        return tuple(map(wrap, value))
+    if isinstance(value, tuple | list):
+        return (list if isinstance(value, list) else tuple)(map(wrap, value))
     return ndarray(np.asarray(value)) if isinstance(value, np.ndarray | np.generic) else value
 
 
@@ -31,10 +34,26 @@ def unwrap(value):
     return value
 
 
+def array_at(address, dtype, *shape):
+    """The memory that a library is handed by its address."""
+    n_bytes = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    return np.frombuffer((ctypes.c_char * n_bytes).from_address(address), dtype).reshape(shape)
+
+
 def on_device(function):
     def call(*args, **kwargs):
         with np.errstate(all="ignore"):
             return wrap(function(*unwrap(args), **{k: unwrap(v) for k, v in kwargs.items()}))
+
+    return call
+
+
+def waiting(function):
+    """A call whose result the host must wait for."""
+
+    def call(*args, **kwargs):
+        state.waits += 1
+        return function(*args, **kwargs)
 
     return call
 
@@ -51,16 +70,21 @@ class ndarray:
             if state.limit and state.used_bytes + host.nbytes > state.limit:
                 raise OutOfMemoryError(f"Out of memory allocating {host.nbytes:,} bytes")
             state.used_bytes += host.nbytes
+            state.peak_bytes = max(state.peak_bytes, state.used_bytes)
             weakref.finalize(host, _release, host.nbytes)
         self._host = host
         self.device = SimpleNamespace(id=state.device)
         self.data = SimpleNamespace(ptr=host.ctypes.data)
 
+    def __reduce__(self):
+        return wrap, (self._host,)
+
     def get(self):
+        state.waits += 1
         state.largest_download = max(state.largest_download, self._host.size)
         return self._host.copy()
 
-    def set(self, host):
+    def set(self, host, stream=None):
         assert (host.shape, host.dtype, host.flags.c_contiguous) == (self.shape, self.dtype, True)
         self._host[...] = host
 
@@ -85,7 +109,7 @@ METHODS = (
     "all any argmax argmin astype clip copy cumsum max mean min reshape std sum take transpose view"
 )
 BINARY = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
-OTHER = "abs neg invert lt le gt ge eq ne getitem setitem int float bool"
+OTHER = "abs neg invert lt le gt ge eq ne getitem setitem"
 
 for _name in PROPERTIES:
     _get = operator.attrgetter(f"_host.{_name}")
@@ -96,3 +120,5 @@ for _name in [
     *(f"__{name}__" for name in OTHER.split()),
 ]:
     setattr(ndarray, _name, on_device(getattr(np.ndarray, _name)))
+for _name in ("__int__", "__float__", "__bool__"):
+    setattr(ndarray, _name, waiting(on_device(getattr(np.ndarray, _name))))

@@ -16,7 +16,7 @@
 struct { unsigned x; } threadIdx, blockIdx, blockDim;
 
 constexpr int SHARED_BYTES = 48 * 1024;
-thread_local float shared[2 * SHARED_BYTES / 4];  // the upper half catches overruns
+alignas(8) thread_local float shared[2 * SHARED_BYTES / 4];  // the upper half catches overruns
 
 namespace emulator {
 
@@ -158,10 +158,17 @@ T __shfl_xor_sync(unsigned mask, T value, int flip) {
 }
 
 inline int atomicAdd(int* counter, int step) { return (*counter += step) - step; }
-inline long long max(long long a, long long b) { return a > b ? a : b; }
 inline float rsqrtf(float x) { return 1 / sqrtf(x); }
 inline double __longlong_as_double(long long x) { return emulator::reinterpret<double>(x); }
 inline long long __double_as_longlong(double x) { return emulator::reinterpret<long long>(x); }
+
+inline float __uint_as_float(unsigned x) { return emulator::reinterpret<float>(x); }
+inline unsigned __float_as_uint(float x) { return emulator::reinterpret<unsigned>(x); }
+
+inline float __fmul_rn(float a, float b) {
+  volatile float product = a * b;
+  return product;
+}
 
 inline double __dmul_rn(double a, double b) {
   volatile double product = a * b;

@@ -6,8 +6,9 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from tests.emulation.arrays import ndarray, on_device, state, wrap
-from tests.emulation.kernels import RawModule
+from tests.emulation import cublas
+from tests.emulation.arrays import ndarray, on_device, state, waiting, wrap
+from tests.emulation.kernels import RawModule, settings
 
 __all__ = ["RawModule", "cuda", "ndarray"]
 
@@ -19,12 +20,19 @@ except ImportError:
 
 class Device:
     compute_capability = "90"
+    cublas_handle = 0xB1A5
     mem_info = (2**34, 2**34)
 
     def __init__(self, device=None):
         self.id = state.device if device is None else device
-        self.attributes = {"MaxSharedMemoryPerBlock": 48 * 1024}
+        self.attributes = {
+            "MaxSharedMemoryPerBlock": 48 * 1024,
+            "SingleToDoublePrecisionPerfRatio": 64 if settings.backwards else 2,
+        }
         self._outer = []
+
+    def synchronize(self):
+        state.waits += 1
 
     def __enter__(self):
         self._outer.append(state.device)
@@ -40,11 +48,15 @@ cuda = SimpleNamespace(
     Device=Device,
     nvrtc=SimpleNamespace(getVersion=lambda: (13, 0)),
     get_current_stream=lambda: STREAM,
-    runtime=SimpleNamespace(getDeviceCount=lambda: 2, CUDARuntimeError=RuntimeError),
+    Event=lambda disable_timing: SimpleNamespace(record=lambda on: None, synchronize=lambda: None),
+    alloc_pinned_memory=bytearray,
+    cublas=cublas,
+    runtime=SimpleNamespace(
+        getDeviceCount=lambda: 2, CUDARuntimeError=RuntimeError, CUDA_R_32F=0, CUDA_R_16F=2
+    ),
 )
 
 
-add = SimpleNamespace(at=on_device(np.add.at))
 linalg = SimpleNamespace(
     eigh=on_device(lambda a: tuple(np.linalg.eigh(a))), eigvalsh=on_device(np.linalg.eigvalsh)
 )
@@ -93,4 +105,4 @@ def __getattr__(name):
             signature.bind(*args, **kwargs)
         return function(*args, **kwargs)
 
-    return call
+    return waiting(call) if name in ("flatnonzero", "unique", "bincount") else call

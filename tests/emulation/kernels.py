@@ -11,6 +11,8 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from tests.emulation.arrays import state
+
 HEADER = Path(__file__).with_name("cuda.h")
 FAULTS = [None, "divergent shuffle", "divergent barrier", "shared overrun", "wrong arguments"]
 ENTRY = """
@@ -47,6 +49,7 @@ class RawKernel:
         assert blocks > 0
         assert threads in range(32, 1025, 32)
         assert all(isinstance(arg, np.generic | np.ndarray) and arg.size == 1 for arg in args)
+        state.launches += 1
         sizes = (ctypes.c_int * (len(args) + 1))(*(arg.nbytes for arg in args))
         packed = b"".join(arg.tobytes() for arg in args)
         status = self._run(blocks, threads, shared_mem, settings.backwards, packed, sizes)

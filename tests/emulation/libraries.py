@@ -1,19 +1,11 @@
 """Stand-ins for the device halves of FAISS and cuML."""
 
-import ctypes
 from unittest.mock import create_autospec
 
 import numpy as np
 
-from tests.emulation.arrays import unwrap, wrap
+from tests.emulation.arrays import array_at, unwrap, wrap
 from tests.emulation.fake_cupy import STREAM
-
-
-def _array_at(address, dtype, *shape):
-    memory = (ctypes.c_char * (int(np.prod(shape)) * np.dtype(dtype).itemsize)).from_address(
-        address
-    )
-    return np.frombuffer(memory, dtype).reshape(shape)
 
 
 def give_faiss_a_gpu(faiss, monkeypatch):
@@ -33,13 +25,13 @@ def give_faiss_a_gpu(faiss, monkeypatch):
         assert params.outIndicesType == faiss.IndicesDataType_I64
         assert (params.vectorsRowMajor, params.queriesRowMajor) == (True, True)
 
-        block = _array_at(int(params.vectors), np.float32, params.numVectors, params.dims)
-        queries = _array_at(int(params.queries), np.float32, params.numQueries, params.dims)
+        block = array_at(int(params.vectors), np.float32, params.numVectors, params.dims)
+        queries = array_at(int(params.queries), np.float32, params.numQueries, params.dims)
         shape = (params.numQueries, params.k)
         squared, found = faiss.knn(queries, block, params.k)
         assert found.min() >= 0
-        _array_at(int(params.outDistances), np.float32, *shape)[:] = squared
-        _array_at(int(params.outIndices), np.int64, *shape)[:] = found
+        array_at(int(params.outDistances), np.float32, *shape)[:] = squared
+        array_at(int(params.outIndices), np.int64, *shape)[:] = found
         addresses.append(int(params.vectors))
 
     monkeypatch.setattr(faiss, "bfKnn", bf_knn)

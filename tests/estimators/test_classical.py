@@ -118,7 +118,7 @@ def test_danco_calibration_matches_a_real_ball(m):
         found = search.neighborhoods(search.points.distinct, 11)
         return danco._summary(danco.DANCo()._measure(found), 11)
 
-    measured = with_source(datasets.ball(4000, m).X, summary, "euclidean", "numpy", "auto")
+    measured = with_source(datasets.ball(4000, m).X, summary, "euclidean", "numpy", "auto", False)
     assert_close(danco._ball(4000, 11, m), measured, rtol=0.03 if m > 1 else 0.15)
 
 

@@ -51,6 +51,19 @@ def test_data_that_defeat_the_fast_formula(engine, name):
     assert_exact(engine, X, [*range(0, 600, 25), len(X) - 1], 12)
 
 
+@pytest.mark.parametrize("name", ["float32", "float16", "uint8", *HARD])
+def test_tensor_cores_are_exact(cuda, name):
+    X = AWKWARD[name](datasets.ball(400, 3, ambient=64).X)
+    assert choose_engine("auto", cuda, 64).dtype(64) == np.float16
+    assert_exact(BuiltinEngine(cuda), X, [*range(0, 400, 50), len(X) - 1], 12)
+
+
+def test_neighbours_closer_than_float16_can_tell(cuda):
+    X = datasets.ball(20_000, 1, ambient=64).X.astype(np.float32)
+    X[::2] *= 1e-2
+    assert_exact(BuiltinEngine(cuda), X[np.unique(X, axis=0, return_index=True)[1]], [9000, 9], 5)
+
+
 def test_clusters_within_clusters(engine):
     rng = np.random.default_rng(0)
     X = sum(
@@ -84,7 +97,7 @@ def test_requests_on_subsamples_share_a_pass(engine, name):
     X, backend = AWKWARD[name](BALL), engine.backend
     backend.batch_bytes = 100 * 9 * 4
     pools = [np.arange(600), np.arange(0, 600, 3), np.arange(500, 560), np.arange(8)]
-    requests = [Request(backend.xp.arange(3), 7, pool) for pool in pools]
+    requests = [Request(backend.xp.arange(3), 7, backend.xp.asarray(pool)) for pool in pools]
     found = Search(Points.check(X, backend, "euclidean"), engine).serve(requests)
     exact = naive.distances(X, range(3)) + np.diag([np.inf] * 600)[:3]
     for pool, neighborhoods in zip(pools, found, strict=True):
@@ -106,9 +119,9 @@ def test_cosine(engine):
 
 def test_an_engine_that_rounds_too_much_is_caught():
     class Coarse(BuiltinEngine):
-        def nearest(self, block, queries, k):
+        def nearest(self, block, first, queries, best):
             noise = np.random.default_rng(0).normal(0, 0.1, block.shape).astype(block.dtype)
-            return super().nearest(block + noise, queries, k)
+            super().nearest(block + noise, first, queries, best)
 
     assert_exact(Coarse(NumpyBackend()), BALL, range(100), 12)
 
@@ -117,13 +130,12 @@ def test_ordinary_data_take_one_pass_in_float32():
     calls = []
 
     class Watched(BuiltinEngine):
-        def nearest(self, block, queries, k):
+        def nearest(self, block, first, queries, best):
             calls.append(block)
-            return super().nearest(block, queries, k)
+            super().nearest(block, first, queries, best)
 
     X = datasets.gaussian(3000, 30, ambient=200).X.astype(np.float32)
     finder = Search(Points.check(X, NumpyBackend(), "euclidean"), Watched(NumpyBackend()))
-    finder._builtin = None
     finder.neighborhoods(np.arange(500), 30)
     [block] = calls
     assert np.shares_memory(block, X)

@@ -106,7 +106,7 @@ def test_repeats_are_dropped_wherever_they_stand(backend):
 
 
 def test_a_shared_fingerprint_drops_no_distinct_row(backend, monkeypatch):
-    collided = (backend.xp.zeros(300, np.uint64), backend.xp.ones(300))
+    collided = (backend.xp.zeros((2, 300), np.uint64), backend.xp.ones(300))
     monkeypatch.setattr(backend, "scan", lambda data: collided)
     assert len(Points.check(CLEAN, backend, "euclidean")) == 300
 

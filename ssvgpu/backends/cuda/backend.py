@@ -2,22 +2,27 @@
 
 import re
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import cupy
 import numpy as np
 from numpy.typing import NDArray
 
-from ssvgpu.backends import base
-from ssvgpu.backends.base import Array, Backend, Precision, Result, Rows, batches
+from ssvgpu.backends import base, cuda_backend
+from ssvgpu.backends.base import Array, Backend, Candidates, Precision, Result, Rows, batches
 from ssvgpu.backends.cuda.launch import launch, launch_warps
+from ssvgpu.backends.cuda.products import products
 from ssvgpu.backends.cuda.source import C_TYPES, ROW_TYPES, Kernel
-from ssvgpu.backends.selection import best_rows
-from ssvgpu.backends.spectra import centred_spectra
+from ssvgpu.backends.cuda.upload import Uploader
+from ssvgpu.backends.selection import absorb, smallest
+from ssvgpu.backends.spectra import centred_gram, centred_spectra
+from ssvgpu.stages import stage
 
 _TILE_QUERIES = 2048
-_ZERO_ROW = -1
-_UPLOAD_BYTES = 2**26
+_MAX_THREADS = 512  # that a block can have, whatever registers they take
+# With fewer columns the selection outweighs the product, so float16 would only cost precision.
+_TENSOR_COLUMNS = 64
 # As CuPy's pool, the driver, the runtime, cuBLAS, cuSOLVER, RMM and FAISS each report it.
 _OUT_OF_MEMORY = re.compile(r"out.of.memory|ALLOC_FAILED|alloc fail", re.IGNORECASE)
 
@@ -36,6 +41,12 @@ class CudaBackend(Backend):
     def __init__(self, device: int | None = None) -> None:
         self.device = cupy.cuda.Device(device)
         self._size_batches()
+        # An operation on `Twofold` takes about ten on floats.
+        is_slow = self.device.attributes["SingleToDoublePrecisionPerfRatio"] > 8
+        self._real = "Twofold" if is_slow else "double"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return cuda_backend, ()  # a Dask worker has a GPU of its own
 
     def free_bytes(self) -> int:
         """The memory that can still be allocated, within any limit set on CuPy's pool."""
@@ -46,8 +57,18 @@ class CudaBackend(Backend):
             return int(min(free, limit - pool.used_bytes()) if limit else free)
 
     def _size_batches(self) -> None:
-        # A batch's largest array lives beside up to half a dozen temporaries of its own size.
-        self.batch_bytes = min(max(self.free_bytes() // 8, 2**20), 2**29)
+        # A batch lives beside a few temporaries of its size, and beside the rows that are held.
+        self.batch_bytes = min(max(self.free_bytes() // 16, 2**20), 2**29)
+
+    def has_room(self, n_bytes: int) -> bool:
+        return 2 * n_bytes < self.free_bytes()
+
+    def search_dtype(self, n_columns: int) -> Precision:
+        has_tensor_cores = int(self.device.compute_capability) >= 70
+        return np.float16 if has_tensor_cores and n_columns >= _TENSOR_COLUMNS else np.float32
+
+    def synchronize(self) -> None:
+        self.device.synchronize()
 
     def run(self, work: Callable[[], Result]) -> Result:
         """Make the device current, and clean up if its memory runs out."""
@@ -61,17 +82,20 @@ class CudaBackend(Backend):
             cupy.get_default_memory_pool().free_all_blocks()
         raise MemoryError(
             f"GPU {self.device.id} ran out of memory ({reason}). Free some of it, lower "
-            "n_queries, store the data as float16, or pass backend='numpy'."
+            "n_queries, leave the data on the host, or pass backend='numpy'."
         )
+
+    @cached_property
+    def _upload(self) -> Uploader:
+        return Uploader()
 
     def adopt(self, data: Array) -> Array:
         if not isinstance(data, np.ndarray):
             return data
-        # `cupy.asarray` would stage the whole array in pinned memory, and keep that for good.
-        out = cupy.empty(data.shape, data.dtype.newbyteorder("="))
-        for piece in batches(len(data), _UPLOAD_BYTES // max(data[:1].nbytes, 1)):
-            out[piece].set(np.ascontiguousarray(data[piece], out.dtype))
-        self._size_batches()
+        with stage("transfer"):
+            out = self._upload(data)
+        if out.nbytes > self.batch_bytes:
+            self._size_batches()
         return out
 
     def to_host(self, array: Array) -> NDArray[Any]:
@@ -79,62 +103,77 @@ class CudaBackend(Backend):
 
     def scan(self, data: Array) -> tuple[Array, Array]:
         n, rows = len(data), Rows(data)
-        fingerprints, magnitudes = cupy.empty(n, np.uint64), cupy.empty(n, np.float64)
+        fingerprints, magnitudes = cupy.empty((2, n), np.uint64), cupy.empty(n, np.float64)
         launch_warps(_reading("scan_rows", rows), n, rows, n, fingerprints, magnitudes)
         return fingerprints, magnitudes
 
     def offsets(
-        self, rows: Rows, index: Array, origin: int | None, scale: float, dtype: Precision
+        self, rows: Rows, index: Array, origin: Rows | None, scale: float, dtype: Precision
     ) -> Array:
         n, out = len(index), cupy.empty((len(index), rows.data.shape[1]), dtype)
         kernel = _reading("row_offsets", rows, C_TYPES[out.dtype.name])
-        start, limit = _ZERO_ROW if origin is None else origin, base.offset_limit(dtype)
-        launch_warps(kernel, n, rows, cupy.ascontiguousarray(index), n, start, scale, limit, out)
+        index, limit = cupy.ascontiguousarray(index), base.offset_limit(dtype)
+        launch_warps(kernel, n, rows, index, n, origin, scale, limit, out)
         return out
 
-    def distances(self, rows: Rows, origins: Array | None, index: Array) -> Array:
+    def distances(
+        self, rows: Rows, index: Array, others: Rows | None, origins: Array | None
+    ) -> Array:
         out = cupy.empty(index.shape, np.float64)
         origins = None if origins is None else cupy.ascontiguousarray(origins)
-        pairs = (origins, cupy.ascontiguousarray(index), index.size, index.shape[1])
-        launch_warps(_reading("pair_distances", rows), index.size, rows, *pairs, out)
+        pairs = (cupy.ascontiguousarray(index), others, origins, index.size, index.shape[1])
+        kernel = _reading("pair_distances", rows, self._real_for(rows))
+        launch_warps(kernel, index.size, rows, *pairs, out)
         return out
 
-    def _squared_norms(self, block: Array) -> Array:
-        out = cupy.empty(len(block), block.dtype)
-        kernel = Kernel("squared_norms", (C_TYPES[block.dtype.name],))
+    def _real_for(self, rows: Rows) -> str:
+        return "double" if rows.data.itemsize == 8 else self._real
+
+    def _squared_norms(self, block: Array, dtype: np.dtype) -> Array:
+        out = cupy.empty(len(block), dtype)
+        kernel = Kernel("squared_norms", (C_TYPES[block.dtype.name], C_TYPES[dtype.name]))
         launch_warps(kernel, len(block), block, *block.shape, out)
         return out
 
-    def nearest(self, block: Array, queries: Array, k: int) -> tuple[Array, Array]:
-        kernel = Kernel("select_nearest", (C_TYPES[block.dtype.name],))
-        threads, max_k = kernel.constant("THREADS"), kernel.constant("MAX_K")
-        norms = self._squared_norms(block)
-        scores = cupy.full((len(queries), k), np.inf, block.dtype)
-        found = cupy.zeros((len(queries), k), np.int64)
-        for group in batches(len(queries), _TILE_QUERIES):
-            asked, best = queries[group], (scores[group], found[group])
-            tile_rows = self.batch_bytes // (len(asked) * block.itemsize)
-            if k > max_k:
-                scores[group], found[group] = best_rows(cupy, block, norms, asked, k, tile_rows)
-                continue
-            for tile in batches(len(block), tile_rows):
-                products = (asked @ block[tile].T, norms[tile], tile.stop - tile.start)
-                launch(kernel, len(asked), threads, *products, tile.start, k, *best)
-        return scores + self._squared_norms(queries)[:, None], found
+    def nearest(self, block: Array, first: int, queries: Array, best: Candidates) -> None:
+        dtype, k = best.squared.dtype, best.squared.shape[1]
+        kernel = Kernel("select_nearest", (C_TYPES[dtype.name],))
+        norms, query_norms = (self._squared_norms(rows, dtype) for rows in (block, queries))
 
-    def local_distances(self, rows: Rows, index: Array, scales: Array) -> Array:
+        def select(group: slice, tile: slice) -> None:
+            scores, lists = products(queries[group], block[tile]), best.part(group)
+            own, n, start = query_norms[group], tile.stop - tile.start, first + tile.start
+            if k > kernel.constant("MAX_K"):
+                squared, columns = smallest(cupy, own[:, None] + norms[tile] - 2 * scores[:, :n], k)
+                absorb(cupy, lists, squared, columns + start)
+            else:
+                arguments = (scores, scores.shape[1], own, norms[tile], n, start, k, *lists)
+                launch(kernel, len(own), kernel.constant("THREADS"), *arguments)
+
+        for group in batches(len(queries), _TILE_QUERIES):
+            tile_rows = self.batch_bytes // ((group.stop - group.start) * dtype.itemsize)
+            for tile in batches(len(block), tile_rows):
+                select(group, tile)
+
+    def local_distances(self, rows: Rows, index: Array, scales: Array, dtype: Precision) -> Array:
         n_sets, n = index.shape
-        out = cupy.empty((n_sets, n, n), np.float64)
-        kernel = _reading("local_distances", rows)
+        out = cupy.empty((n_sets, n, n), dtype)
+        real = "float" if dtype == np.float32 else self._real_for(rows)
+        kernel = _reading("local_distances", rows, real, C_TYPES[out.dtype.name])
         blocks = n_sets * (-(-n // kernel.constant("TILE"))) ** 2
         index = cupy.ascontiguousarray(index)
         launch(kernel, blocks, kernel.constant("THREADS"), rows, index, n, scales, out)
         return out
 
     def local_spectra(self, rows: Rows, index: Array, scales: Array) -> Array:
-        return centred_spectra(cupy, self.local_distances(rows, index, scales))[
-            :, : rows.data.shape[1]
-        ]
+        squared, (n_sets, n) = self.local_distances(rows, index, scales, np.float64), index.shape
+        if n > _MAX_THREADS:
+            return centred_spectra(cupy, squared)[:, : rows.data.shape[1]]
+        norms = n * squared.max(axis=(1, 2), keepdims=True).clip(min=np.finfo(float).tiny)
+        gram, out = centred_gram(squared / norms), cupy.empty((n_sets, n), np.float64)
+        kernel = Kernel("eigenvalues", (self._real,))
+        launch(kernel, n_sets, n + -n % 32, cupy.ascontiguousarray(gram), n, out, shared=32 * n)
+        return (out * norms[:, 0])[:, :0:-1][:, : rows.data.shape[1]]
 
     def ball_radii(self, squared: Array, smallest: int) -> Array:
         n_sets, n, _ = squared.shape
@@ -157,7 +196,7 @@ class CudaBackend(Backend):
         n_sizes, _, n_simplices = omitted.shape
         workspace = cupy.empty((n_sets, 2, n, n), np.float64)
         out = cupy.empty((n_sets, n_sizes), np.float64)
-        kernel = Kernel("large_simplex_volumes")
+        kernel = Kernel("large_simplex_volumes", (self._real,))
         table = (n - n_sizes + 1, cupy.asarray(omitted, order="C"), n_simplices)
         launch(kernel, n_sets, kernel.constant("THREADS"), squared, n, *table, workspace, out)
         return out

@@ -18,10 +18,11 @@ C_TYPES = {
     "uint32": "unsigned int",
     "int64": "long long",
     "uint64": "unsigned long long",
+    "float16": "Float16",
     "float32": "float",
     "float64": "double",
 }
-ROW_TYPES = C_TYPES | {"float16": "Float16", "bfloat16": "Bfloat16", "float32": "Float32"}
+ROW_TYPES = C_TYPES | {"bfloat16": "Bfloat16", "float32": "Float32"}
 
 
 @cache
@@ -29,6 +30,12 @@ def text(file: str) -> str:
     """A file with its headers written in, since CuPy's disk cache does not watch includes."""
     code = (files("ssvgpu") / "kernels" / file).read_text(encoding="utf-8")
     return re.sub(r'#include "(.+)"', lambda include: text(include[1]), code)
+
+
+@cache
+def _constants(kernel: str) -> dict[str, int]:
+    found = re.findall(r"constexpr int (\w+) = (\d+);", text(f"{kernel}.cu"))
+    return {name: int(value) for name, value in found}
 
 
 @dataclass(frozen=True)
@@ -48,7 +55,7 @@ class Kernel:
 
     def constant(self, name: str) -> int:
         """The value of an integer constant that the source defines by a literal."""
-        return int(re.findall(rf"constexpr int {name} = (\d+);", self.code)[0])
+        return _constants(self.name)[name]
 
     def parameters(self) -> list[tuple[str, str]]:
         """Each parameter's C++ type, without qualifiers, and name."""

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssvgpu.backends.base import Array, Backend, Result, batches
-from ssvgpu.backends.numpy import balls, rows, search, self_search, threads, volumes
+from ssvgpu.backends.numpy import balls, local, rows, scan, search, threads, volumes
+from ssvgpu.stages import stage
 
 
 class NumpyBackend(Backend):
@@ -22,7 +23,10 @@ class NumpyBackend(Backend):
             return work()
 
     def adopt(self, data: Array) -> Array:
-        return data if isinstance(data, np.ndarray) else data.get()
+        if isinstance(data, np.ndarray):
+            return data.astype(data.dtype.newbyteorder("="), copy=False)
+        with stage("transfer"):
+            return data.get()
 
     def to_host(self, array: Array) -> NDArray[Any]:
         return np.asarray(array)
@@ -32,13 +36,13 @@ class NumpyBackend(Backend):
         size = min(min(self.batch_bytes, 2**22) // item_bytes, -(-count // threads.n_threads()))
         return np.concatenate(threads.run(task, batches(count, size)))
 
-    scan = staticmethod(rows.scan)
+    scan = staticmethod(scan.scan)
     offsets = staticmethod(rows.offsets)
     distances = staticmethod(rows.distances)
-    local_distances = staticmethod(rows.local_distances)
-    local_spectra = staticmethod(rows.local_spectra)
+    local_distances = staticmethod(local.local_distances)
+    local_spectra = staticmethod(local.local_spectra)
     nearest = staticmethod(search.nearest)
-    nearest_within = staticmethod(self_search.nearest_within)
+    nearest_within = staticmethod(search.nearest_within)
     ball_radii = staticmethod(balls.ball_radii)
     simplex_volumes = staticmethod(volumes.simplex_volumes)
     large_simplex_volumes = staticmethod(volumes.large_simplex_volumes)

@@ -1,127 +1,146 @@
-"""The primitives that read the user's matrix, a cache-sized piece at a time."""
+"""The primitives that read the user's rows in place, as in ``kernels/rows.cuh``."""
+
+import math
+from functools import cache
 
 import numpy as np
 
-from ssvgpu.backends import base
-from ssvgpu.backends.base import Array, Precision, Rows
+from ssvgpu.backends.base import Array, Precision, Rows, batches, offset_limit
 from ssvgpu.backends.numpy import threads
+from ssvgpu.backends.numpy.jit import compiled, compiled_sum, read_only
 
 _PIECE = 2**19  # elements: few enough to stay in cache, and enough to outweigh a thread's hand-over
+_NONE = np.empty(0)
 
 
-def scan(data: Array) -> tuple[Array, Array]:
-    """See `Backend.scan`. The fingerprint is a random linear form in a row's 32-bit words."""
-    n_rows, n_columns = data.shape
-    dtype = np.dtype(np.float32) if data.itemsize < 4 else data.dtype.newbyteorder("=")
-    n_words = n_columns * dtype.itemsize // 4
-    multipliers = np.random.default_rng(0).integers(2**64, size=n_words, dtype=np.uint64)
-    magnitudes = np.empty(n_rows)
-
-    def fingerprints(batch: slice) -> Array:
-        piece = data[batch].astype(dtype, order="C")
-        piece += 0  # turns -0 into +0
-        magnitudes[batch] = np.maximum(piece.max(axis=1), -piece.min(axis=1).astype(float))
-        return np.einsum("ij,j->i", piece.view(np.uint32), multipliers)
-
-    out = threads.fill(np.empty(n_rows, np.uint64), fingerprints, _PIECE // n_columns)
-    return out, magnitudes
+@cache
+def _table(dtype: np.dtype) -> Array:
+    """The value of every bit pattern of a 16-bit dtype, since Numba reads no 16-bit floats."""
+    if dtype.itemsize != 2:
+        return np.empty(0, np.float32)
+    with np.errstate(invalid="ignore"):  # signalling NaNs
+        return np.arange(2**16, dtype=np.uint16).view(dtype).astype(np.float32)
 
 
-def _values(rows: Rows, index: Array, dtype: Precision) -> Array:
-    values = rows.data[index].astype(dtype, copy=False)
-    if rows.weights is not None:
-        values *= rows.weights[index][..., None]
-    return values
+def _pair(rows: Rows, others: Rows | None) -> tuple[Array, ...]:
+    """The arguments with which compiled code reads two matrices. None is a row of zeros."""
+    dtype = rows.data.dtype
+    others = others or Rows(np.zeros((1, rows.data.shape[1]), dtype))
+    stored = np.uint16 if dtype.itemsize == 2 else np.uint8 if dtype == np.bool_ else dtype
+    data = (read_only(side.data.view(stored)) for side in (rows, others))
+    weights = (
+        read_only(_NONE if side.weights is None else side.weights) for side in (rows, others)
+    )
+    return *data, *weights, _table(dtype)
 
 
-def _differences(
-    rows: Rows, index: Array, origins: Array | None, dtype: Precision = np.float64
-) -> Array:
-    """A new array of ``rows[index] - rows[origins]``, with ``origins`` broadcast to ``index``."""
-    if origins is None:
-        return _values(rows, index, dtype)
-    if rows.weights is None and rows.data.dtype.kind in "iu" and rows.data.itemsize == 8:
-        # Float64 would round away the low digits of the operands, so subtract by halves.
-        high, low = np.array(np.divmod(rows.data[index], 2**32), dtype)
-        origin_high, origin_low = np.array(np.divmod(rows.data[origins], 2**32), dtype)
-        return (high - origin_high) * 2.0**32 + (low - origin_low)
-    values = _values(rows, index, dtype)
-    values -= _values(rows, origins, dtype)
-    return values
+@compiled
+def _weight(weights: Array, row: int) -> float:
+    return float(weights[row]) if len(weights) else 1.0
 
 
-def offsets(rows: Rows, index: Array, origin: int | None, scale: float, dtype: Precision) -> Array:
+@compiled
+def _difference(a: Array, b: Array, weight_a: float, weight_b: float, table: Array) -> Array:
+    """In float64, and never fused, so that equal rows cancel exactly."""
+    if isinstance(a, np.uint16):
+        return table[a] * weight_a - table[b] * weight_b
+    if isinstance(a, (np.int64, np.uint64)):  # noqa: SIM102
+        if weight_a == weight_b == 1:  # float64 would lose the operands' low digits
+            apart = np.float64(np.uint64(max(a, b)) - np.uint64(min(a, b)))
+            return apart if a >= b else -apart
+    return a * weight_a - b * weight_b
+
+
+@compiled
+def _gather(
+    data: Array,
+    others: Array,
+    weights: Array,
+    other_weights: Array,
+    table: Array,
+    index: Array,
+    origins: Array,
+    scales: Array,
+    limit: float,
+    out: Array,
+) -> None:
+    """Set ``out[i, j]`` to the scaled offset of row ``index[i, j]`` from ``origins[i]``."""
+    for i in range(len(index)):
+        origin, other_weight, scale = (
+            others[origins[i]],
+            _weight(other_weights, origins[i]),
+            scales[i],
+        )
+        for j in range(index.shape[1]):
+            row, weight, line = data[index[i, j]], _weight(weights, index[i, j]), out[i, j]
+            for column in range(len(row)):
+                x = _difference(row[column], origin[column], weight, other_weight, table) * scale
+                line[column] = min(max(x, -limit), limit)
+
+
+def offsets(rows: Rows, index: Array, origin: Rows | None, scale: float, dtype: Precision) -> Array:
     """See `Backend.offsets`."""
-    n_columns = rows.data.shape[1]
-    limit = base.offset_limit(dtype)
-    origins = None if origin is None else np.array([origin])
-    # At such a scale, a difference that overflows the block's dtype would be clamped anyway.
-    fits = rows.weights is None and np.can_cast(rows.data.dtype, dtype) and 1e-18 < scale < 1e18
-
-    def piece(batch: slice) -> Array:
-        values = _differences(rows, index[batch], origins, dtype if fits else np.float64)
-        values *= scale
-        return values.clip(-limit, limit, out=values)
-
-    return threads.fill(np.empty((len(index), n_columns), dtype), piece, _PIECE // n_columns)
-
-
-def _lengths(vectors: Array) -> Array:
-    lengths = np.sqrt(np.vecdot(vectors, vectors))
-    # Only float64 data can take the squares out of range. Those are measured again, rescaled.
-    for redo, scale in ((lengths > 2.0**500, 2.0**-600), (lengths < 2.0**-480, 2.0**600)):
-        if redo.any():
-            lengths[redo] = np.linalg.norm(vectors[redo] * scale, axis=-1) / scale
-    return lengths
-
-
-def distances(rows: Rows, origins: Array | None, index: Array) -> Array:
-    """See `Backend.distances`."""
-    per_piece = max(_PIECE // rows.data.shape[1], 1)
-    out = np.empty(index.shape)
-
-    def measure(piece: tuple[slice, slice]) -> None:
-        start = None if origins is None else origins[piece[0], None]
-        out[piece] = _lengths(_differences(rows, index[piece], start))
-
-    count, width = index.shape
-    lines, spans = base.batches(count, per_piece // width), list(base.batches(width, per_piece))
-    threads.run(measure, ((line, span) for line in lines for span in spans))
+    n_columns, pair, index = rows.data.shape[1], _pair(rows, origin), index.copy()
+    out = np.empty((len(index), n_columns), dtype)
+    shared = np.zeros(1, np.int64), np.full(1, float(scale)), offset_limit(dtype)
+    threads.run(
+        lambda batch: _gather(*pair, index[None, batch], *shared, out[None, batch]),
+        batches(len(index), _PIECE // n_columns),
+    )
     return out
 
 
-def _edges(rows: Rows, index: Array, scales: Array) -> Array:
-    edges = _differences(rows, index, index[:, :1])
-    edges *= scales[:, None, None]
-    return edges
+def edges(rows: Rows, index: Array, scales: Array, dtype: Precision) -> Array:
+    """The scaled offsets of each set's rows from its first."""
+    out = np.empty((*index.shape, rows.data.shape[1]), dtype)
+    _gather(*_pair(rows, rows), index.copy(), index[:, 0].copy(), scales.copy(), math.inf, out)
+    return out
 
 
-def local_distances(rows: Rows, index: Array, scales: Array) -> Array:
-    """See `Backend.local_distances`. Offsets from a set's own first row keep BLAS accurate."""
-    n_sets, n = index.shape
-
-    def matrices(batch: slice) -> Array:
-        edges = _edges(rows, index[batch], scales[batch])
-        squared = edges @ edges.mT
-        norms = np.diagonal(squared, axis1=1, axis2=2).copy()
-        squared *= -2
-        squared += norms[:, :, None] + norms[:, None, :]
-        return np.maximum(squared, 0, out=squared)
-
-    per_set = n * max(n, rows.data.shape[1])
-    return threads.fill(np.empty((n_sets, n, n)), matrices, _PIECE // per_set)
+@compiled_sum
+def _sum_of_squares(a: Array, b: Array, weight_a: float, weight_b: float, table: Array) -> float:
+    total = 0.0
+    for column in range(len(a)):
+        x = _difference(a[column], b[column], weight_a, weight_b, table)
+        total += x * x
+    return total
 
 
-def local_spectra(rows: Rows, index: Array, scales: Array) -> Array:
-    """See `Backend.local_spectra`. It decomposes the covariance where that is the smaller."""
-    (n_sets, n), n_columns = index.shape, rows.data.shape[1]
-    out = np.empty((n_sets, min(n - 1, n_columns)))
+@compiled
+def _measure(
+    data: Array,
+    others: Array,
+    weights: Array,
+    other_weights: Array,
+    table: Array,
+    index: Array,
+    origins: Array,
+    out: Array,
+) -> None:
+    for i in range(len(index)):
+        origin, other_weight = others[origins[i]], _weight(other_weights, origins[i])
+        for j in range(index.shape[1]):
+            row, weight = data[index[i, j]], _weight(weights, index[i, j])
+            total, scale = _sum_of_squares(row, origin, weight, other_weight, table), 1.0
+            # Only float64 data can take the squares out of range. Those are summed again, rescaled.
+            if not 2.0**-960 < total < 2.0**1000:
+                total, scale = 0.0, 2.0**600 if total < 1 else 2.0**-600
+                for column in range(len(row)):
+                    x = _difference(row[column], origin[column], weight, other_weight, table)
+                    total += (x * scale) * (x * scale)
+            out[i, j] = math.sqrt(total) / scale
 
-    def spectra(batch: slice) -> Array:
-        edges = _edges(rows, index[batch], scales[batch])
-        edges -= edges.mean(axis=1, keepdims=True)
-        product = edges @ edges.mT if n < n_columns else edges.mT @ edges
-        return np.linalg.eigvalsh(product)[:, ::-1][:, : out.shape[1]]
 
-    # NumPy holds the interpreter lock for a stack of fewer than 500 eigenvalues.
-    return threads.fill(out, spectra, max(_PIECE // (n * n_columns), 2 * (512 // out.shape[1] + 1)))
+def distances(rows: Rows, index: Array, others: Rows | None, origins: Array | None) -> Array:
+    """See `Backend.distances`."""
+    pair, out = _pair(rows, others), np.empty(index.shape)
+    origins = np.zeros(len(index), np.int64) if origins is None else origins.copy()
+    per_piece = max(2 * _PIECE // (rows.data.shape[1] + 32), 1)
+
+    def measure(piece: tuple[slice, slice]) -> None:
+        _measure(*pair, index[piece].copy(), origins[piece[0]], out[piece])
+
+    count, width = index.shape
+    lines, spans = batches(count, per_piece // width), list(batches(width, per_piece))
+    threads.run(measure, ((line, span) for line in lines for span in spans))
+    return out

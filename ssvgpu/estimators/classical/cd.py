@@ -23,7 +23,7 @@ class CD(PairEstimator):
     ----------
     n_intervals : int, default=20
         The number of steps from the smallest distance to the largest.
-    n_queries, metric, backend, knn, random_state
+    n_queries, metric, backend, knn, random_state, progress
         As in `ssvgpu.estimate`.
     """
 

@@ -28,7 +28,7 @@ class DANCo(NeighborEstimator):
     Parameters
     ----------
     n_neighbors : int, default=10
-    n_queries, metric, backend, knn, random_state
+    n_queries, metric, backend, knn, random_state, progress
         As in `ssvgpu.estimate`.
     """
 

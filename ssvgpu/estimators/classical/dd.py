@@ -14,7 +14,7 @@ class DD(LocalEstimator):
     ----------
     n_neighbors : int, default=29
         With the test point, they make the thesis's sets of 30.
-    n_queries, metric, backend, knn, random_state
+    n_queries, metric, backend, knn, random_state, progress
         As in `ssvgpu.estimate`.
     """
 

@@ -23,7 +23,7 @@ class ESS(LocalEstimator):
     Parameters
     ----------
     n_neighbors : int, default=50
-    n_queries, metric, backend, knn, random_state
+    n_queries, metric, backend, knn, random_state, progress
         As in `ssvgpu.estimate`.
     """
 

@@ -20,7 +20,7 @@ class GCD(PairEstimator):
     ----------
     n_subsamples : int, default=5
         The number of sample sizes, each of which sets a bandwidth.
-    n_queries, metric, backend, knn, random_state
+    n_queries, metric, backend, knn, random_state, progress
         As in `ssvgpu.estimate`.
     """
 

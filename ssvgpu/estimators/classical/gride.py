@@ -24,7 +24,7 @@ class GRIDE(NeighborEstimator):
         The n of the reported dimension. Higher ones look past noise.
     n_neighbors : int, default=64
         The farthest neighbour that ``scales`` use.
-    n_queries, metric, backend, knn, random_state
+    n_queries, metric, backend, knn, random_state, progress
         As in `ssvgpu.estimate`.
     """
 

@@ -16,7 +16,7 @@ class LocalPCA(LocalEstimator):
     n_neighbors : int, default=100
     threshold : float, default=0.05
         An eigenvalue counts if it exceeds this share of the largest.
-    n_queries, metric, backend, knn, random_state
+    n_queries, metric, backend, knn, random_state, progress
         As in `ssvgpu.estimate`.
     """
 

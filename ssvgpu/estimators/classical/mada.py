@@ -13,7 +13,7 @@ class MADA(LocalEstimator):
     Parameters
     ----------
     n_neighbors : int, default=20
-    n_queries, metric, backend, knn, random_state
+    n_queries, metric, backend, knn, random_state, progress
         As in `ssvgpu.estimate`.
     """
 

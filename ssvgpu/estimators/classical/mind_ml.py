@@ -14,7 +14,7 @@ class MiNDML(NeighborEstimator):
     ----------
     n_neighbors : int, default=20
         The neighbours inside the ball, whose radius is the distance to the next one.
-    n_queries, metric, backend, knn, random_state
+    n_queries, metric, backend, knn, random_state, progress
         As in `ssvgpu.estimate`.
     """
 

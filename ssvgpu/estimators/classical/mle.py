@@ -23,7 +23,7 @@ class MLE(LocalEstimator):
         Count k - 2 distance ratios instead of k - 1, which suits the arithmetic mean.
     average : {"harmonic", "arithmetic"}, default="harmonic"
         The mean over test points. The harmonic one is due to MacKay and Ghahramani (2005).
-    n_queries, metric, backend, knn, random_state
+    n_queries, metric, backend, knn, random_state, progress
         As in `ssvgpu.estimate`.
     """
 

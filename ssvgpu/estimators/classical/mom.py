@@ -11,7 +11,7 @@ class MOM(LocalEstimator):
     Parameters
     ----------
     n_neighbors : int, default=100
-    n_queries, metric, backend, knn, random_state
+    n_queries, metric, backend, knn, random_state, progress
         As in `ssvgpu.estimate`.
     """
 

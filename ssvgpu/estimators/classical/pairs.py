@@ -2,11 +2,12 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ssvgpu.backends import batches
+from ssvgpu.backends import Array, Backend, batches
 from ssvgpu.estimators.ball import Floats
 from ssvgpu.estimators.base import DimensionEstimator, Rule
 from ssvgpu.estimators.classical.base import TARGET_ERROR, TIES_REMEDY, without_outliers
@@ -59,7 +60,7 @@ class PairEstimator(DimensionEstimator):
 
         def rule(survey: Survey) -> dict[str, Any]:
             source, backend, xp = survey.source, survey.points.backend, survey.points.backend.xp
-            counts = xp.zeros(len(_EDGES), np.uint64)
+            counts = xp.zeros(len(_EDGES), np.int64)
             done, n, length, before = 0, min(first, len(survey)), 0.0, np.inf
             while True:
                 nearest = backend.to_host(survey.take(n, 1).distances[:, 1])
@@ -67,9 +68,7 @@ class PairEstimator(DimensionEstimator):
                 closest = max(nearest.min() / length, 1e-15) ** 2
                 for part in batches(n - done, 2 * _FIRST_QUERIES):
                     queries = survey.queries(slice(done + part.start, done + part.stop))
-                    for tile in source.squared_distances(queries, length):
-                        bits = tile.astype(np.float32).clip(0, _EDGES[-1]).view(np.int32)
-                        xp.add.at(counts, bits.reshape(-1) >> _SHIFT, np.uint64(1))
+                    counts += source.tally(queries, length, partial(_histogram, backend))
                 pairs = _pairs(backend.to_host(counts).astype(float), closest, nearest / length)
                 result = self._read(
                     Pairs(*pairs, len(survey.points), survey.points.in_user_units(length))
@@ -83,6 +82,11 @@ class PairEstimator(DimensionEstimator):
                 done, n, before = n, min(2 * n, len(survey)), result["dimension"]
 
         return rule
+
+
+def _histogram(backend: Backend, squared: Array) -> Array:
+    bits = squared.astype(np.float32).clip(0, _EDGES[-1]).view(np.int32)
+    return backend.xp.bincount(bits.reshape(-1) >> _SHIFT, minlength=len(_EDGES))
 
 
 def _pairs(histogram: Floats, closest: float, nearest: Floats) -> tuple[Floats, Floats, Floats]:

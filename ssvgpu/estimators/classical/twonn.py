@@ -16,7 +16,7 @@ class TwoNN(NeighborEstimator):
     ----------
     discard_fraction : float, default=0.1
         The share of the largest ratios that is left out of the fit.
-    n_queries, metric, backend, knn, random_state
+    n_queries, metric, backend, knn, random_state, progress
         As in `ssvgpu.estimate`.
     """
 

@@ -23,7 +23,7 @@ class MultiscaleSSV(DimensionEstimator):
     ----------
     max_dimension : int or None, default=None
         The largest answer. If the data have more dimensions, the result is a lower bound.
-    n_queries, metric, backend, knn, random_state
+    n_queries, metric, backend, knn, random_state, progress
         As in `ssvgpu.estimate`, with at least 16 test points.
 
     Examples

@@ -10,7 +10,7 @@ import numpy as np
 from ssvgpu.backends import Array, Backend
 from ssvgpu.estimators.ball import Floats
 from ssvgpu.estimators.multiscale.spectra import FLOOR, STRONG
-from ssvgpu.neighbors.frame import Frame, find_medoid
+from ssvgpu.neighbors.frame import Frame, Medoid
 from ssvgpu.points import Points
 
 # The subsample, and the matrix to decompose, stay within these sizes.
@@ -43,18 +43,25 @@ class Hull:
     n_columns: int
     """The number of columns that vary."""
 
-    @classmethod
-    def of(cls, points: Points, rng: np.random.Generator) -> Self:
-        """Decompose a random subsample of the points."""
-        backend, xp, width = points.backend, points.backend.xp, points.n_columns
-        most = _MAX_ROWS if width <= _MAX_ORDER else _MAX_ORDER
-        size = min(max(_MAX_ELEMENTS // width, _MIN_ROWS), most, len(points))
-        rows = points.distinct[xp.asarray(rng.choice(len(points), size, replace=False))]
+    @staticmethod
+    def draw(points: Points, rng: np.random.Generator) -> Array:
+        """The numbers of the rows in a random subsample."""
+        most = _MAX_ROWS if points.n_columns <= _MAX_ORDER else _MAX_ORDER
+        size = min(max(_MAX_ELEMENTS // points.n_columns, _MIN_ROWS), most, len(points))
+        return points.distinct[points.backend.xp.asarray(rng.choice(len(points), size, False))]
 
-        position, spread = find_medoid(points, rows)
-        lengths = backend.distances(points.rows, rows[position : position + 1], rows[None])[0]
-        frame = Frame.around(points, int(rows[position]), spread, np.float64)
-        centred = frame.take(rows[lengths / _OUTLIER <= spread])
+    @classmethod
+    def of(cls, points: Points, subsample: Array) -> Self:
+        """Decompose a subsample of the points."""
+        backend, xp, width = points.backend, points.backend.xp, points.n_columns
+        points = points.holding(subsample)
+        (centre, _, spread), (rows, index) = (
+            Medoid.of(points, subsample),
+            points.store.fetch(subsample),
+        )
+        lengths = backend.distances(rows, index[None], centre, xp.zeros(1, np.int64))[0]
+        frame = Frame.around(backend, centre, spread, np.float64)
+        centred = frame.locate(rows, index[lengths / _OUTLIER <= spread])
         # The few longest rows of a heavy tail would each pass for a direction of their own.
         norms = xp.sqrt((centred * centred).sum(axis=1, keepdims=True))
         centred *= (_LONG * xp.quantile(norms, 0.95) / norms).clip(max=1)

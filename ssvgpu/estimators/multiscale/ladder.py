@@ -7,11 +7,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from ssvgpu.backends import Array
 from ssvgpu.estimators.ball import Floats
 from ssvgpu.estimators.multiscale.copies import Copies
 from ssvgpu.estimators.multiscale.ratios import INNER, ball_dimension, flat_dimension
 from ssvgpu.estimators.multiscale.spectra import Gaps, local_gaps
 from ssvgpu.neighbors import Neighborhoods, Request, Search
+from ssvgpu.points import Points
 
 # A rung's precision and cost both grow with test points times neighbours, so the larger sizes
 # take a quarter of the test points. Coarser rungs take 128 neighbours from ever fewer rows.
@@ -117,10 +119,12 @@ class Ladder:
             plan.append((few[: max(len(few) // 2, 16)], [_COARSE_SIZE], n_rows))
             n_rows //= 4
 
-        def pool(size: int) -> np.ndarray | None:
-            return None if size == n else np.sort(rng.choice(n, size, replace=False))
+        def pool(size: int) -> Array:
+            if size == n:
+                return points.distinct
+            return points.distinct[xp.asarray(np.sort(rng.choice(n, size, replace=False)))]
 
-        found = search.serve([Request(some, sizes[-1], pool(size)) for some, sizes, size in plan])
+        found = _serve(search, [Request(some, sizes[-1], pool(size)) for some, sizes, size in plan])
         budget = _SPECTRUM_POINTS * n_queries
         rungs = (
             Rung(neighborhoods.nearest(k), size, max(min(budget // k, n_queries // 4), 16))
@@ -128,6 +132,17 @@ class Ladder:
             for k in sizes
         )
         return cls(tuple(rungs))
+
+    @property
+    def rows_to_decompose(self) -> list[Array]:
+        """The numbers of the rows that `Rung.gaps` read, with repeats."""
+        return [rung.neighborhoods.index[: rung.n_spectra].reshape(-1) for rung in self.rungs]
+
+    def reading(self, points: Points) -> Self:
+        """The same ladder, with its rows read from these points."""
+        found = (replace(rung.neighborhoods, points=points) for rung in self.rungs)
+        pairs = zip(self.rungs, found, strict=True)
+        return type(self)(tuple(replace(rung, neighborhoods=own) for rung, own in pairs))
 
     @property
     def fine_dimension(self) -> float:
@@ -153,3 +168,14 @@ class Ladder:
     def near_copies(self) -> Copies:
         """The near copies in the largest neighbourhoods."""
         return Copies.among(max(self.rungs, key=lambda rung: (rung.n_rows, rung.k)).neighborhoods)
+
+
+def _serve(search: Search, requests: list[Request]) -> list[Neighborhoods]:
+    """Serve the requests. The second's queries lead the first's, so they are searched only once."""
+    if len(requests) < 2 or len(requests[1].queries) == len(requests[0].queries):
+        return search.serve(requests)
+    fine, wide, *coarse = requests
+    rest, *found = search.serve(
+        [replace(fine, queries=fine.queries[len(wide.queries) :]), wide, *coarse]
+    )
+    return [Neighborhoods.join([found[0].nearest(fine.k), rest]), *found]

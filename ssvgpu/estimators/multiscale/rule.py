@@ -25,7 +25,9 @@ def decide(
         search = without_copies(search, copies, rng)
         ladder = Ladder.climb(search, n_queries, rng)
 
-    evidence = Evidence(search, ladder, Hull.of(search.points, rng), rng)
+    subsample, xp = Hull.draw(search.points, rng), search.points.backend.xp
+    held = search.points.holding(xp.concatenate([subsample, *ladder.rows_to_decompose]))
+    evidence = Evidence(search, ladder.reading(held), Hull.of(held, subsample), rng)
     answer = read(evidence)
     noise = noise_level(evidence, answer)
     if answer.dimension > max_dimension:

@@ -2,6 +2,8 @@
 
 from contextlib import suppress
 
+import numpy as np
+
 from ssvgpu.backends import Backend
 from ssvgpu.neighbors.engines.base import Engine
 from ssvgpu.neighbors.engines.builtin import BuiltinEngine
@@ -19,15 +21,16 @@ ENGINES: dict[str, type[Engine]] = {
 }
 
 
-def choose_engine(name: str, backend: Backend) -> Engine:
-    """The engine of that name. ``"auto"`` is FAISS on a GPU where it can run, else the built-in.
+def choose_engine(name: str, backend: Backend, n_columns: int = 1) -> Engine:
+    """The engine of that name, for a matrix of that width.
 
-    On the CPU the built-in engine is the faster one (docs/benchmarks.md).
+    ``"auto"`` is the built-in one on tensor cores, and on the CPU, where it is the faster
+    (docs/benchmarks.md). On a GPU otherwise it is FAISS, if that can run.
     """
     check_choice("knn", name, ("auto", *ENGINES))
     if name != "auto":
         return ENGINES[name](backend)
-    if backend.name == "cuda":
+    if backend.name == "cuda" and backend.search_dtype(n_columns) == np.float32:
         with suppress(UnavailableError):
             return FaissEngine(backend)
     return BuiltinEngine(backend)

@@ -1,9 +1,13 @@
 """The contract of a search engine."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from ssvgpu.backends import Array, Backend
+import numpy as np
+
+from ssvgpu.backends import Array, Backend, Candidates
+from ssvgpu.backends.base import Precision
+from ssvgpu.backends.selection import absorb
 
 
 class Engine(ABC):
@@ -17,15 +21,33 @@ class Engine(ABC):
     def __init__(self, backend: Backend) -> None:
         self.backend = backend
 
-    def accepts(self, k: int) -> bool:
-        """Whether it can return this many neighbours. If not, the built-in engine steps in."""
-        return True
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.backend,)  # a Dask worker loads the library for itself
+
+    def dtype(self, n_columns: int) -> Precision:
+        """The dtype of a first search."""
+        return np.float32
+
+    def accepts(self, dtype: Precision, k: int) -> bool:
+        """Whether it can search so. If not, the built-in engine steps in."""
+        return dtype == np.float32
 
     @abstractmethod
-    def nearest(self, block: Array, queries: Array, k: int) -> tuple[Array, Array]:
-        """Squared distances to each query's k nearest rows of a block, and their positions.
+    def nearest(self, block: Array, first: int, queries: Array, best: Candidates) -> None:
+        """As `Backend.nearest`.
 
-        Both inputs are C-contiguous float32 arrays of the back end, neither is empty, no sum of
-        their squares overflows, and the block has at least k rows. The results have shape
-        (queries, k) and may be in any order.
+        The block and the queries are C-contiguous, neither is empty, and no sum of their squares
+        overflows.
         """
+
+
+class LibraryEngine(Engine):
+    """Another library's search, which takes each block afresh."""
+
+    @abstractmethod
+    def search(self, block: Array, queries: Array, k: int) -> tuple[Array, Array]:
+        """Squared distances to each query's k nearest rows, which exist, and their positions."""
+
+    def nearest(self, block: Array, first: int, queries: Array, best: Candidates) -> None:
+        squared, found = self.search(block, queries, min(best.squared.shape[1], len(block)))
+        absorb(self.backend.xp, best, squared, found + first)

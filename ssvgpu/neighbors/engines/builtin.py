@@ -1,13 +1,20 @@
 """The back end's own blocked search."""
 
-from ssvgpu.backends import Array
+from ssvgpu.backends import Array, Candidates
+from ssvgpu.backends.base import Precision
 from ssvgpu.neighbors.engines.base import Engine
 
 
 class BuiltinEngine(Engine):
-    """Matrix products and selection, a tile at a time. It takes float64 too, and any k."""
+    """Matrix products and selection, a tile at a time. It takes any dtype and any k."""
 
     name = "builtin"
 
-    def nearest(self, block: Array, queries: Array, k: int) -> tuple[Array, Array]:
-        return self.backend.nearest(block, queries, k)
+    def dtype(self, n_columns: int) -> Precision:
+        return self.backend.search_dtype(n_columns)
+
+    def accepts(self, dtype: Precision, k: int) -> bool:
+        return True
+
+    def nearest(self, block: Array, first: int, queries: Array, best: Candidates) -> None:
+        self.backend.nearest(block, first, queries, best)

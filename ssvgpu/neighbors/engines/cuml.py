@@ -1,11 +1,11 @@
 """Search by cuML, on a GPU."""
 
 from ssvgpu.backends import Array, Backend
-from ssvgpu.neighbors.engines.base import Engine
+from ssvgpu.neighbors.engines.base import LibraryEngine
 from ssvgpu.optional import GPU_INSTALL, UnavailableError, require
 
 
-class CumlEngine(Engine):
+class CumlEngine(LibraryEngine):
     """cuML's brute-force ``NearestNeighbors``."""
 
     name = "cuml"
@@ -19,7 +19,7 @@ class CumlEngine(Engine):
             )
         self._neighbors = require("cuml.neighbors", "knn='cuml'")
 
-    def nearest(self, block: Array, queries: Array, k: int) -> tuple[Array, Array]:
+    def search(self, block: Array, queries: Array, k: int) -> tuple[Array, Array]:
         cuda = self.backend.xp.cuda
         model = self._neighbors.NearestNeighbors(
             n_neighbors=k, algorithm="brute", output_type="cupy"

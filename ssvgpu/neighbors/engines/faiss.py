@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from ssvgpu.backends import Array, Backend
-from ssvgpu.neighbors.engines.base import Engine
+from ssvgpu.backends.base import Precision
+from ssvgpu.neighbors.engines.base import LibraryEngine
 from ssvgpu.optional import GPU_INSTALL, UnavailableError, require
 
 # bfKnn aborts the whole process beyond this k, without a GPU, and on one that it has no code for.
@@ -16,7 +17,7 @@ _MIN_COMPUTE_CAPABILITY = 70
 _SCRATCH_BYTES = 2**30 + 2**28
 
 
-class FaissEngine(Engine):
+class FaissEngine(LibraryEngine):
     """FAISS's exhaustive L2 search."""
 
     name = "faiss"
@@ -48,10 +49,10 @@ class FaissEngine(Engine):
             self.backend.xp.get_default_memory_pool().free_all_blocks()
         return bool(device.mem_info[0] >= 2 * _SCRATCH_BYTES)
 
-    def accepts(self, k: int) -> bool:
-        return not self._on_gpu or k <= _MAX_GPU_K
+    def accepts(self, dtype: Precision, k: int) -> bool:
+        return super().accepts(dtype, k) and (not self._on_gpu or k <= _MAX_GPU_K)
 
-    def nearest(self, block: Array, queries: Array, k: int) -> tuple[Array, Array]:
+    def search(self, block: Array, queries: Array, k: int) -> tuple[Array, Array]:
         faiss, xp = self._faiss, self.backend.xp
         if not self._on_gpu:
             squared, found = faiss.knn(queries, block, k)

@@ -1,0 +1,101 @@
+"""A Dask array, whose chunks are visited by tasks on whichever scheduler is in use."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from functools import reduce
+from itertools import count, groupby
+from typing import Any
+
+import dask
+import numpy as np
+from dask.callbacks import Callback
+from distributed import as_completed
+
+from ssvgpu.backends import Array, Backend, Rows, home_of
+from ssvgpu.backends.base import pick
+from ssvgpu.progress import counting
+from ssvgpu.storage.base import Piece, State, Store, Visit, join_small
+
+_FAN_IN = 8
+
+
+class Distributed(Store):
+    """Each pass is one graph of pure tasks, so Dask can redo the work of a worker that dies."""
+
+    def __init__(self, data: Any, backend: Backend) -> None:
+        seams = np.cumsum([0, *data.chunks[0]]).tolist()
+        self._seams = join_small(seams, data.shape[1] * data.dtype.itemsize)
+        super().__init__(data, backend, self._seams)
+        whole_rows = data.rechunk((tuple(np.diff(self._seams).tolist()), -1))
+        self._chunks = whole_rows.to_delayed()[:, 0]
+
+    def fold(
+        self, visit: Visit[State], pieces: Sequence[Piece], merge: Callable[[State, State], State]
+    ) -> State:
+        shared, leaves = _opaque((self.backend, self.dtype, visit)), []
+        for i, own in groupby(pieces, lambda p: bisect_right(self._seams, p.span.start) - 1):
+            work = _opaque([(piece, self._weights(piece)) for piece in own])
+            leaves.append(dask.delayed(_visit_chunk)(self._chunks[i], self._seams[i], work, shared))
+        level = leaves
+        while len(level) > 1:
+            groups = (level[i : i + _FAN_IN] for i in range(0, len(level), _FAN_IN))
+            level = [dask.delayed(_merge)(self.backend, merge, *group) for group in groups]
+        state: State = _compute(level[0], leaves)
+        return state
+
+
+class _Opaque:
+    """Keeps Dask from looking for tasks inside a value."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+def _opaque(value: Any) -> Any:
+    return dask.delayed(_Opaque(value), traverse=False)
+
+
+def _visit_chunk(chunk: Array, start: int, work: _Opaque, shared: _Opaque) -> Any:
+    backend, dtype, visit = shared.value
+
+    def visit_all() -> Any:
+        state = None
+        for piece, weights in work.value:
+            block = chunk[piece.span.start - start : piece.span.stop - start]
+            if piece.picks is not None:
+                block = pick(block, home_of(block).xp.asarray(piece.picks))
+            rows = Rows(backend.adopt(block.astype(dtype, copy=False)), weights)
+            state = visit(rows, piece.extra, state)
+        return state
+
+    return backend.run(visit_all)
+
+
+def _merge(backend: Backend, merge: Callable[[State, State], State], *states: State) -> State:
+    return backend.run(lambda: reduce(merge, states))
+
+
+def _compute(root: Any, leaves: list[Any]) -> Any:
+    """The root's value, with a step of progress for each leaf."""
+    with counting(len(leaves)) as report:
+        if (client := _client()) is None:
+            keys, done = {leaf.key for leaf in leaves}, count(1)
+            with Callback(posttask=lambda key, *_: key in keys and report(next(done))):
+                return root.compute(optimize_graph=False)
+
+        # The queries make a graph large by design.
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "2GB"}):
+            result, *ticks = client.compute([root, *map(dask.delayed(id), leaves)])
+        try:
+            for finished, tick in enumerate(as_completed(ticks), 1):
+                tick.result()
+                report(finished)
+            return result.result()
+        finally:
+            client.cancel([result, *ticks])
+
+
+def _client() -> Any:
+    """The client on which `dask.compute` would run, if any."""
+    scheduler = dask.base.get_scheduler()
+    return getattr(scheduler, "__self__", None)
