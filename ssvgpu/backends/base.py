@@ -151,6 +151,10 @@ class Backend(ABC):
         self.nearest(block, 0, block, best)
 
     @abstractmethod
+    def count_pairs(self, block: Array, queries: Array) -> Array:
+        """The `histogram` of the squared distances between float64 queries and a block's rows."""
+
+    @abstractmethod
     def local_distances(self, rows: Rows, index: Array, scales: Array, dtype: Precision) -> Array:
         """Squared distances, shape (sets, n, n), among the rows in each ``index[i]``.
 

@@ -1,7 +1,8 @@
 """Exact nearest neighbours from engines that round."""
 
 import itertools
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from operator import add
@@ -22,8 +23,8 @@ from ssvgpu.points import Points
 from ssvgpu.progress import each
 from ssvgpu.stages import stage
 
-# Below this many rows a second pass costs less than measuring many spare candidates would.
-_CHEAP_PASS = 50_000
+# For few queries among many rows, a second pass costs far more than spare candidates do.
+_FEW_QUERIES, _MANY_ROWS = 4096, 50_000
 # Float32 gets a second try unless its error bound is this many times the squared distances.
 _HOPELESS = 16
 
@@ -89,7 +90,7 @@ class Search(Source):
 
     def _blank(self, request: Request, is_coarse: bool) -> _Answer:
         xp, k, n = self.points.backend.xp, request.k, len(request.queries)
-        spare = 3 + k // 16 if len(request.pool) < _CHEAP_PASS else 13 + k // 4
+        spare = 13 + k // 4 if _is_pass_dear(n, len(request.pool)) else 3 + k // 16
         width = min(k + (32 + k // 2 if is_coarse else spare), len(request.pool))
         lists = xp.empty((n, k + 1), np.int64), xp.empty((n, k + 1))
         return _Answer(request, *lists, xp.ones(n, bool), width)
@@ -101,17 +102,13 @@ class Search(Source):
         reaches = xp.concatenate([job.answer.distances[job.chosen, -1] for job in jobs])
         medoid = Medoid.of(points, queries)
         reach = float(reaches[medoid.position])
-        blur = 2 * points.n_columns * float(np.finfo(np.float32).eps)
-        is_hopeful = attempt == 2 and medoid.spread * blur**0.5 <= reach * _HOPELESS**0.5
+        error = 2 * points.n_columns * float(np.finfo(np.float32).eps)  # of `Frame.ceiling`
+        is_hopeful = attempt == 2 and medoid.spread * math.sqrt(error / _HOPELESS) <= reach
         for answer, chosen in jobs:
+            n, n_rows = len(chosen), len(answer.request.pool)
+            wider = answer.width * 2 ** (attempt - 1) + 256 * _is_pass_dear(n, n_rows)
             # For a last few queries, such as outliers, measuring many rows costs less than a pass.
-            n_rows, width = len(answer.request.pool), answer.width
-            wider = (
-                2 * width + 256 * is_hopeful * (n_rows >= _CHEAP_PASS)
-                if attempt == 2
-                else width << attempt - 1
-            )
-            answer.width = min(max(wider, n_rows // len(chosen) ** 2), n_rows)
+            answer.width = min(max(wider, n_rows // n**2), n_rows)
         return Frame.around(backend, medoid.row, reach, np.float32 if is_hopeful else np.float64)
 
     def _batches(self, jobs: list[_Job]) -> Iterator[list[_Job]]:
@@ -170,7 +167,7 @@ class Search(Source):
         return [next(found) if i in asks else None for i in range(len(jobs))]
 
     @stage("search")
-    def tally(self, queries: Array, length: float, count: Callable[[Array], Array]) -> Array:
+    def count_pairs(self, queries: Array, length: float) -> Array:
         points, xp = self.points.holding(queries), self.points.backend.xp
         frame = Frame(points.backend, Medoid.of(points, queries).row, 1 / length, np.float64)
         located = frame.locate(*points.store.fetch(queries))
@@ -181,7 +178,11 @@ class Search(Source):
                 "within them. Estimate each cluster alone, or use a method such as 'mle'."
             )
         pieces = shares(points.store, [points.distinct])
-        return points.store.fold(partial(_tally, frame, located, count), pieces, add)
+        return points.store.fold(partial(_count_pairs, frame, located), pieces, add)
+
+
+def _is_pass_dear(n_queries: int, n_rows: int) -> bool:
+    return n_queries <= _FEW_QUERIES and n_rows >= _MANY_ROWS
 
 
 def _is_within(xp: ModuleType, job: _Job) -> bool:
@@ -216,23 +217,8 @@ def _settle(
     answer.is_open[job.chosen] = frame.backend.in_pieces(is_open, len(queries), 64 * answer.width)
 
 
-def _tally(
-    frame: Frame,
-    located: Array,
-    count: Callable[[Array], Array],
-    rows: Rows,
-    own: list[Share],
-    total: Array | None,
+def _count_pairs(
+    frame: Frame, located: Array, rows: Rows, own: list[Share], total: Array | None
 ) -> Array:
-    backend, block = frame.backend, frame.locate(rows, own[0].picks)
-    doubled, norms = -2 * located, (located * located).sum(axis=1)[:, None]
-
-    def counts(part: slice) -> Array:
-        tile = doubled @ block[part].T
-        tile += norms
-        tile += (block[part] * block[part]).sum(axis=1)
-        return count(tile)
-
-    for part in batches(len(block), backend.batch_bytes // (64 * len(located))):
-        total = counts(part) + (0 if total is None else total)
-    return total
+    counts = frame.backend.count_pairs(frame.locate(rows, own[0].picks), located)
+    return counts if total is None else total + counts

@@ -1,9 +1,10 @@
 """Where neighbours come from."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from ssvgpu.backends import Array, batches
+from ssvgpu.backends.histogram import histogram
 from ssvgpu.backends.selection import smallest
 from ssvgpu.neighbors.neighborhoods import Neighborhoods
 from ssvgpu.neighbors.ranking import rank
@@ -22,8 +23,8 @@ class Source(ABC):
         """The k nearest other rows, among all distinct ones, of each of the given rows."""
 
     @abstractmethod
-    def tally(self, queries: Array, length: float, count: Callable[[Array], Array]) -> Array:
-        """The sum of a count over tiles of each query's squared distance to every row, and itself.
+    def count_pairs(self, queries: Array, length: float) -> Array:
+        """The `histogram` of each query's squared distance to every row, itself included.
 
         They are in units of ``length``, and right to a thousandth from that length on.
         """
@@ -56,5 +57,6 @@ class Lookup(Source):
         parts = (nearest(*part) for part in self._rows(queries))
         return Neighborhoods(points, *map(xp.concatenate, zip(*parts, strict=True)))
 
-    def tally(self, queries: Array, length: float, count: Callable[[Array], Array]) -> Array:
-        return sum(count((distances / length) ** 2) for _, distances in self._rows(queries))
+    def count_pairs(self, queries: Array, length: float) -> Array:
+        xp = self.points.backend.xp
+        return sum(histogram(xp, (apart / length) ** 2) for _, apart in self._rows(queries))

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ssvgpu.backends import Array, Backend, batches
+from ssvgpu.backends import Array, Backend
 from ssvgpu.backends.base import Precision
 from ssvgpu.points.space import Space, check_count, refuse_rows, scan_finite
 from ssvgpu.storage import Resident, in_memory
@@ -39,12 +39,18 @@ class DistanceMatrix(Space):
         check_count(n, n)
         data = backend.adopt(in_memory(data))
         slack, rows = ROUNDING * scan_finite(Resident(data, backend))[1], xp.arange(n)
-        is_bad, first_copy = xp.empty(n, bool), xp.empty(n, np.int64)
-        for batch in batches(n, backend.batch_bytes // (8 * n)):
-            block, own = data[batch].astype(np.float64), rows[batch]
-            mirrored = xp.where(rows == own[:, None], 0, data[:, batch].T.astype(np.float64))
-            is_bad[batch] = ((abs(block - mirrored) > slack) | (block < -slack)).any(axis=1)
-            first_copy[batch] = _earlier_copies(xp, data, block, own, slack)
+        first_copy, wide = xp.empty(n, np.int64), np.promote_types(data.dtype, np.float32)
+
+        def find_faults(batch: slice) -> Array:
+            block, own = data[batch].astype(wide), rows[batch]
+            first_copy[batch] = _earlier_copies(xp, data, block[:, : batch.stop], own, slack)
+            is_negative = block.min(axis=1) < -slack
+            diagonal = block[own - batch.start, own]
+            block -= data[:, batch].astype(wide, order="C").T
+            block[own - batch.start, own] = diagonal
+            return is_negative | (xp.maximum(block.max(axis=1), -block.min(axis=1)) > slack)
+
+        is_bad = backend.in_pieces(find_faults, n, 4 * n)
         remedy = "Pass distances, not similarities: symmetric, with zeros on the diagonal"
         refuse_rows(backend, is_bad, "entries that cannot be distances", remedy)
         step = sample_step(n)
@@ -80,9 +86,11 @@ def _earlier_copies(xp: ModuleType, data: Array, block: Array, own: Array, slack
     Rounding can leave copies apart. But then they agree on their distances to other rows far more
     closely than two different points at that distance could.
     """
-    earlier = xp.where(xp.arange(len(data)) < own[:, None], block, np.inf)
+    earlier = xp.where(xp.arange(block.shape[1]) < own[:, None], block, np.inf)
     nearest, apart, step = earlier.argmin(axis=1), earlier.min(axis=1), sample_step(len(data))
-    differences = abs(block[:, ::step] - data[nearest, ::step].astype(np.float64))
+    differences = abs(
+        data[own, ::step].astype(np.float64) - data[nearest, ::step].astype(np.float64)
+    )
     agree = xp.median(differences, axis=1) <= apart / 100
     return xp.where((apart <= 0) | ((apart < slack) & agree), nearest, own)
 

@@ -51,6 +51,10 @@ def test_compiles_without_warnings_or_local_memory(name, arch):
     log = compile_log(name, TEMPLATES[name], arch)
     assert "warning" not in log
     assert re.findall(r"(\d+) bytes stack frame", log) == ["0"] * len(TEMPLATES[name])
+    assert set(re.findall(r"(\d+) bytes spill", log)) == {"0"}
+    # A block has 65,536 registers, and that of `eigenvalues` up to 512 threads.
+    most = 128 if name == "eigenvalues" else 255
+    assert max(map(int, re.findall(r"Used (\d+) registers", log))) <= most
 
 
 def test_the_largest_simplex_compiles():

@@ -44,11 +44,12 @@ def test_float16_is_summed_in_float32(cuda, k):
     assert_close(squared, np.take_along_axis(exact, rows, axis=1), atol=2e-4)
 
 
-@pytest.mark.parametrize("seconds_per_pair", [0, 1], ids=["brute force", "tree"])
-def test_many_queries_with_ties(monkeypatch, seconds_per_pair):
-    monkeypatch.setattr("ssvgpu.backends.numpy.search._SECONDS_PER_PAIR", seconds_per_pair)
-    monkeypatch.setattr("ssvgpu.backends.numpy.search._TREE_QUERIES", 1)
-    block = np.random.default_rng(0).integers(12, size=(3000, 3)).astype(np.float32)
+@pytest.mark.parametrize("many", [10**9, 1], ids=["tiles", "tree"])
+@pytest.mark.parametrize("levels", [2, 12, 1000])
+def test_many_queries_with_ties(monkeypatch, many, levels):
+    monkeypatch.setattr("ssvgpu.backends.numpy.tree._MIN_ROWS", many)
+    monkeypatch.setattr("ssvgpu.backends.numpy.tree._PRICE", 0)
+    block = np.random.default_rng(0).integers(levels, size=(4000, 3)).astype(np.float32)
     squared, rows = nearest(NumpyBackend(), block, block, 20)
     exact = cdist(block, block, "sqeuclidean")
     assert_close(np.sort(squared), np.sort(exact)[:, :20])

@@ -26,6 +26,8 @@ class Device:
     def __init__(self, device=None):
         self.id = state.device if device is None else device
         self.attributes = {
+            "ClockRate": 1_700_000,
+            "MultiProcessorCount": 132,
             "MaxSharedMemoryPerBlock": 48 * 1024,
             "SingleToDoublePrecisionPerfRatio": 64 if settings.backwards else 2,
         }
@@ -57,8 +59,11 @@ cuda = SimpleNamespace(
 )
 
 
+add = SimpleNamespace(at=on_device(np.add.at))
 linalg = SimpleNamespace(
-    eigh=on_device(lambda a: tuple(np.linalg.eigh(a))), eigvalsh=on_device(np.linalg.eigvalsh)
+    cholesky=on_device(np.linalg.cholesky),
+    eigh=on_device(lambda a: tuple(np.linalg.eigh(a))),
+    eigvalsh=on_device(np.linalg.eigvalsh),
 )
 
 
@@ -66,6 +71,7 @@ def get_default_memory_pool():
     return SimpleNamespace(
         free_bytes=lambda: 0,
         used_bytes=lambda: state.used_bytes,
+        total_bytes=lambda: state.peak_bytes,
         get_limit=lambda: state.limit,
         free_all_blocks=lambda: None,
     )

@@ -15,6 +15,7 @@ from ssvgpu.backends.cuda.launch import launch, launch_warps
 from ssvgpu.backends.cuda.products import products
 from ssvgpu.backends.cuda.source import C_TYPES, ROW_TYPES, Kernel
 from ssvgpu.backends.cuda.upload import Uploader
+from ssvgpu.backends.histogram import histogram
 from ssvgpu.backends.selection import absorb, smallest
 from ssvgpu.backends.spectra import centred_gram, centred_spectra
 from ssvgpu.stages import stage
@@ -154,6 +155,12 @@ class CudaBackend(Backend):
             tile_rows = self.batch_bytes // ((group.stop - group.start) * dtype.itemsize)
             for tile in batches(len(block), tile_rows):
                 select(group, tile)
+
+    def count_pairs(self, block: Array, queries: Array) -> Array:
+        own, norms = (self._squared_norms(rows, block.dtype) for rows in (queries, block))
+        tiles = batches(len(block), self.batch_bytes // (16 * len(queries)))
+        squared = (own[:, None] + norms[tile] - 2 * (queries @ block[tile].T) for tile in tiles)
+        return sum(histogram(cupy, tile) for tile in squared)
 
     def local_distances(self, rows: Rows, index: Array, scales: Array, dtype: Precision) -> Array:
         n_sets, n = index.shape

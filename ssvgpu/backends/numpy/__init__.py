@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssvgpu.backends.base import Array, Backend, Result, batches
-from ssvgpu.backends.numpy import balls, local, rows, scan, search, threads, volumes
+from ssvgpu.backends.numpy import balls, local, pairs, rows, scan, search, threads, volumes
 from ssvgpu.stages import stage
 
 
@@ -43,6 +43,7 @@ class NumpyBackend(Backend):
     local_spectra = staticmethod(local.local_spectra)
     nearest = staticmethod(search.nearest)
     nearest_within = staticmethod(search.nearest_within)
+    count_pairs = staticmethod(pairs.count_pairs)
     ball_radii = staticmethod(balls.ball_radii)
     simplex_volumes = staticmethod(volumes.simplex_volumes)
     large_simplex_volumes = staticmethod(volumes.large_simplex_volumes)

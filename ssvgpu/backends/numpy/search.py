@@ -1,45 +1,44 @@
-"""Nearest rows by BLAS, a tile at a time, or by a k-d tree where there are few columns."""
+"""Nearest rows by BLAS, a tile at a time."""
 
 from itertools import combinations_with_replacement
-from timeit import timeit
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from ssvgpu.backends.base import Array, Candidates, batches
 from ssvgpu.backends.numpy import threads
 from ssvgpu.backends.numpy.jit import compiled
 from ssvgpu.backends.numpy.shortlists import Shortlists
-from ssvgpu.backends.selection import absorb
+from ssvgpu.backends.numpy.tree import Tree
 
 # A tile of products: large enough for BLAS to run at speed, and small enough to stay in cache.
 _TILE_QUERIES, _TILE_ROWS = 512, 1024
-_MIN_QUERIES = 128
+_MIN_QUERIES, _COLUMNS_PER_THREAD = 128, 64
 _MIN_MIRRORED = 96  # columns, from which a product costs more than reading it transposed
-_TREE_COLUMNS, _TREE_QUERIES = 32, 2048  # the most, and the fewest for each thread
-_SECONDS_PER_PAIR = 5e-10  # by brute force with few columns, on one core of a Zen 5
 
 
 def nearest(block: Array, first: int, queries: Array, best: Candidates) -> None:
     """See `Backend.nearest`."""
-    if tree := _faster_tree(block, queries, best.squared.shape[1]):
-        return _ask_tree(tree, first, queries, best)
-    size = min(max(-(-len(queries) // threads.n_threads()), _MIN_QUERIES), _TILE_QUERIES)
-    groups = list(batches(len(queries), size))
-    lists = threads.run(lambda group: Shortlists(best.part(group), queries[group]), groups)
-    norms = threads.fill(
-        np.empty(len(block), block.dtype),
-        lambda rows: np.vecdot(block[rows], block[rows]),
-        2**20 // block.shape[1],
+    if tree := Tree.if_faster(block, first, queries, best.squared.shape[1]):
+        return tree.nearest(queries, best)
+    tiles = list(batches(len(block), _TILE_ROWS))
+    # Threads can share a group of queries as long as they spend little of their time on its lists.
+    sharers = max(min(len(tiles) // 2, block.shape[1] // _COLUMNS_PER_THREAD), 1)
+    size = -(-len(queries) * sharers // threads.n_threads())
+    groups = list(
+        batches(len(queries), min(max(size, _MIN_QUERIES), _TILE_QUERIES * min(sharers, 2)))
     )
+    own = np.vecdot(queries, queries)
+    lists = [Shortlists(best.part(group), own[group], len(tiles)) for group in groups]
 
-    def offer(task: tuple[slice, int]) -> None:
-        tile, i = task
-        lists[i].offer(queries[groups[i]] @ block[tile].T, norms[tile], first + tile.start)
+    def offer(task: tuple[int, slice]) -> None:
+        i, tile = task
+        rows, labels = block[tile], np.arange(first + tile.start, first + tile.stop)
+        lists[i].offer(queries[groups[i]] @ rows.T, np.vecdot(rows, rows), labels)
 
-    tiles = batches(len(block), _TILE_ROWS)
-    threads.run(offer, ((tile, i) for tile in tiles for i in range(len(groups))))
-    threads.run(Shortlists.close, lists)
+    # A few lists are open at a time, so that they stay in cache, and they take the tiles in turn.
+    numbers = range(len(groups))
+    teams = (numbers[team] for team in batches(len(groups), 2 * threads.n_threads()))
+    threads.run(offer, ((i, tile) for team in teams for tile in tiles for i in team))
     return None
 
 
@@ -48,19 +47,19 @@ def nearest_within(block: Array, best: Candidates) -> None:
     if block.shape[1] < _MIN_MIRRORED:
         return nearest(block, 0, block, best)
     tiles, norms = list(batches(len(block), _TILE_ROWS)), np.vecdot(block, block)
-    lists = threads.run(lambda tile: Shortlists(best.part(tile), block[tile]), tiles)
+    lists = [Shortlists(best.part(tile), norms[tile], len(tiles)) for tile in tiles]
+    labels = np.arange(len(block))
 
     def offer(pair: tuple[int, int]) -> None:
         i, j = pair
         products = block[tiles[i]] @ block[tiles[j]].T
-        lists[i].offer(products, norms[tiles[j]], tiles[j].start)
+        lists[i].offer(products, norms[tiles[j]], labels[tiles[j]])
         if i != j:
-            lists[j].offer(_transposed(products), norms[tiles[i]], tiles[i].start)
+            lists[j].offer(_transposed(products), norms[tiles[i]], labels[tiles[i]])
 
     # A diagonal at a time, so that threads seldom want the same list.
     pairs = combinations_with_replacement(range(len(tiles)), 2)
     threads.run(offer, sorted(pairs, key=lambda pair: pair[1] - pair[0]))
-    threads.run(Shortlists.close, lists)
     return None
 
 
@@ -74,21 +73,3 @@ def _transposed(matrix: Array) -> Array:
             for i in range(len(strip)):
                 out[column, np.uint64(start + i)] = strip[i, column]
     return out
-
-
-def _faster_tree(block: Array, queries: Array, k: int) -> KDTree | None:
-    """A tree, if it beats brute force on a few queries. That turns on the unknown dimension."""
-    is_worth_building = len(queries) >= _TREE_QUERIES * threads.n_threads()
-    if not is_worth_building or block.shape[1] > _TREE_COLUMNS or len(block) < 64 * k:
-        return None
-    tree, trial = KDTree(block, leafsize=32, balanced_tree=False), queries[:: len(queries) // 16]
-    seconds = timeit(lambda: tree.query(trial, k), number=1) / len(trial)
-    return tree if seconds < _SECONDS_PER_PAIR * len(block) else None
-
-
-def _ask_tree(tree: KDTree, first: int, queries: Array, best: Candidates) -> None:
-    def ask(group: slice) -> None:
-        distances, found = tree.query(queries[group], range(1, best.squared.shape[1] + 1))
-        absorb(np, best.part(group), distances**2, found + first)
-
-    threads.run(ask, batches(len(queries), _TILE_QUERIES))

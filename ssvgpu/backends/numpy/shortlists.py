@@ -10,31 +10,43 @@ from ssvgpu.backends.numpy.jit import compiled
 _CHUNK = 32  # scores that are compared with the limit at once
 
 
+def list_size(k: int, most_added: int) -> int:
+    """The room that a list needs, if this many can join it between two cuts."""
+    return 1 << (2 * k + most_added).bit_length()
+
+
 class Shortlists:
     """Takes tiles of products from any thread, and keeps the rows that could be among the best.
 
     A list has room to spare. When it fills up it is cut back to k, which lowers its limit.
     """
 
-    def __init__(self, best: Candidates, queries: Array) -> None:
-        n, k = best.squared.shape
-        self._best, self._norms, self._lock = best, np.vecdot(queries, queries), Lock()
-        squared = np.empty((n, 1 << (2 * k + _CHUNK).bit_length()), queries.dtype)
+    def __init__(self, best: Candidates, norms: Array, n_tiles: int) -> None:
+        """The last of so many tiles writes the result into ``best``."""
+        self._best, self._norms, self._n_tiles, self._lock = best, norms, n_tiles, Lock()
+        self._state: tuple[Array, ...] = ()
+
+    def _open(self) -> tuple[Array, ...]:
+        """The lists' distances, positions, lengths and limits."""
+        known, (n, k) = self._best.squared, self._best.squared.shape
+        squared = np.empty((n, list_size(k, _CHUNK)), known.dtype)
         rows = np.empty(squared.shape, np.int64)
-        squared[:, :k], rows[:, :k] = best
-        counts = np.where(best.squared.min(axis=1) < np.inf, k, 0)
-        self._state = squared, rows, counts, best.squared.max(axis=1), k
+        squared[:, :k], rows[:, :k] = self._best
+        if known.min() == np.inf:
+            return squared, rows, np.zeros(n, np.int64), known[:, 0].copy()
+        return squared, rows, np.full(n, k), known.max(axis=1)
 
-    def offer(self, products: Array, norms: Array, first: int) -> None:
-        """Consider the rows from position ``first`` on, with these products and squared norms."""
+    def offer(self, products: Array, norms: Array, positions: Array) -> None:
+        """Consider some rows, given their products with the queries and their squared norms."""
         with self._lock:
-            _offer(products, self._norms, norms, first, *self._state)
-
-    def close(self) -> None:
-        """Write the best k back."""
-        squared, rows, counts, _, k = self._state
-        _cut_all(squared, rows, counts, k)
-        self._best.squared[:], self._best.positions[:] = squared[:, :k], rows[:, :k]
+            squared, rows, counts, _ = self._state = self._state or self._open()
+            k = self._best.squared.shape[1]
+            _offer(products, self._norms, norms, positions, *self._state, k)
+            self._n_tiles -= 1
+            if not self._n_tiles:
+                _cut_all(squared, rows, counts, k)
+                self._best.squared[:], self._best.positions[:] = squared[:, :k], rows[:, :k]
+                self._state = ()
 
 
 @compiled
@@ -42,7 +54,7 @@ def _offer(
     products: Array,
     own_norms: Array,
     norms: Array,
-    first: int,
+    positions: Array,
     lists: Array,
     labels: Array,
     counts: Array,
@@ -70,11 +82,11 @@ def _offer(
             while hits:
                 lowest = np.uint32(hits & -hits)  # its exponent as a float is its position
                 hit = base + np.uint64((np.float32(lowest).view(np.int32) >> 23) - 127)
-                squared[count], rows[count] = line[hit], first + np.int64(hit)
+                squared[count], rows[count] = line[hit], positions[hit]
                 count += np.uint64(1)
                 hits = np.uint32(hits ^ lowest)
             if count > full:
-                kept, limit = _cut(squared, rows, np.int64(count), k, k + k // 4)
+                kept, limit = cut(squared, rows, np.int64(count), k, k + k // 4)
                 count = np.uint64(kept)
         counts[query], limits[query] = count, limit
 
@@ -88,7 +100,7 @@ def _count_up_to(values: Array, pivot: float) -> int:
 
 
 @compiled
-def _cut(squared: Array, rows: Array, n: int, k: int, most: int) -> tuple[int, Array]:
+def cut(squared: Array, rows: Array, n: int, k: int, most: int) -> tuple[int, Array]:
     """Move the smallest k to ``most`` of n entries to the front. Returns their count and bound.
 
     Each entry that lies between the bounds so far becomes one of them, at the cost of a vectorised
@@ -130,4 +142,4 @@ def _cut(squared: Array, rows: Array, n: int, k: int, most: int) -> tuple[int, A
 def _cut_all(lists: Array, labels: Array, counts: Array, k: int) -> None:
     for query in range(len(lists)):
         if counts[query] > k:
-            _cut(lists[query], labels[query], counts[query], k, k)
+            cut(lists[query], labels[query], counts[query], k, k)

@@ -7,17 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from ssvgpu.backends import Array, Backend, batches
+from ssvgpu.backends import batches
+from ssvgpu.backends.histogram import EDGES
 from ssvgpu.estimators.ball import Floats
 from ssvgpu.estimators.base import DimensionEstimator, Rule
 from ssvgpu.estimators.classical.base import TARGET_ERROR, TIES_REMEDY, without_outliers
 from ssvgpu.neighbors import Survey
 from ssvgpu.parameters import check_integer
+from ssvgpu.progress import each
 
-# A squared distance falls into the bin that its float32 bits name, without the last twelve. That
-# makes the bins a 4,000th of a distance wide.
-_SHIFT = 12
-_EDGES = (np.arange(0x7F800000 >> _SHIFT, dtype=np.int32) << _SHIFT).view(np.float32)
 _FIRST_QUERIES = 1024
 _GAP = 8  # an empty span of distances this wide sets off near copies, outliers or other clusters
 
@@ -60,15 +58,16 @@ class PairEstimator(DimensionEstimator):
 
         def rule(survey: Survey) -> dict[str, Any]:
             source, backend, xp = survey.source, survey.points.backend, survey.points.backend.xp
-            counts = xp.zeros(len(_EDGES), np.int64)
+            counts = xp.zeros(len(EDGES), np.int64)
             done, n, length, before = 0, min(first, len(survey)), 0.0, np.inf
             while True:
                 nearest = backend.to_host(survey.take(n, 1).distances[:, 1])
                 length = length or float(np.median(nearest))
                 closest = max(nearest.min() / length, 1e-15) ** 2
-                for part in batches(n - done, 2 * _FIRST_QUERIES):
-                    queries = survey.queries(slice(done + part.start, done + part.stop))
-                    counts += source.tally(queries, length, partial(_histogram, backend))
+                fresh = survey.queries(slice(done, n))
+                most = backend.batch_bytes // (8 * min(survey.points.n_columns, 2**12))
+                count = partial(source.count_pairs, length=length)
+                counts += sum(each(count, (fresh[part] for part in batches(len(fresh), most))))
                 pairs = _pairs(backend.to_host(counts).astype(float), closest, nearest / length)
                 result = self._read(
                     Pairs(*pairs, len(survey.points), survey.points.in_user_units(length))
@@ -84,18 +83,13 @@ class PairEstimator(DimensionEstimator):
         return rule
 
 
-def _histogram(backend: Backend, squared: Array) -> Array:
-    bits = squared.astype(np.float32).clip(0, _EDGES[-1]).view(np.int32)
-    return backend.xp.bincount(bits.reshape(-1) >> _SHIFT, minlength=len(_EDGES))
-
-
 def _pairs(histogram: Floats, closest: float, nearest: Floats) -> tuple[Floats, Floats, Floats]:
     """The distances, their counts and the nearest ones, without outliers or a row's own."""
-    first = int(np.searchsorted(_EDGES, np.float32(closest), "right")) - 1
+    first = int(np.searchsorted(EDGES, np.float32(closest), "right")) - 1
     counts = histogram[first:].copy()
     counts[0] = max(histogram[: first + 1].sum() - len(nearest), 1)
     used = np.flatnonzero(counts)
-    distances, counts = np.sqrt(_EDGES[first + used].astype(float)), counts[used]
+    distances, counts = np.sqrt(EDGES[first + used].astype(float)), counts[used]
 
     # A gap that few pairs precede ends the near copies, and any later one ends the data.
     gaps = np.flatnonzero(distances[1:] > _GAP * distances[:-1]) + 1

@@ -1,0 +1,52 @@
+"""Time every public feature, beside the peers that are installed, and write the figures as JSON.
+
+    python benchmarks/speed [SUITE ...] [--dadapy-python PYTHON] [--update-docs]
+
+The suites are rivals, features, scale and gpu, and by default all run. `gpu` alone takes under
+five minutes. Suites that are not run keep their earlier figures in the file.
+"""
+
+import argparse
+import json
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+
+SUITES = ("rivals", "features", "scale", "gpu")
+# These would hold BLAS below its best, for ssvgpu and the peers alike.
+BLAS_PINS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "MKL_ENABLE_INSTRUCTIONS")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}, or none")
+    parser.add_argument("--output", type=Path, default=Path(__file__).with_name("results.json"))
+    parser.add_argument("--dadapy-python", help="an interpreter with DADApy, which needs old NumPy")
+    parser.add_argument("--update-docs", action="store_true", help="rewrite docs/speed.md's tables")
+    options = parser.parse_args()
+    if unknown := set(options.suites) - {*SUITES, "none"}:
+        parser.error(f"there is no suite {unknown.pop()}")
+    for name in BLAS_PINS:
+        os.environ.pop(name, None)
+    os.environ["DADAPY_PYTHON"] = options.dadapy_python or sys.executable
+
+    import harness  # only now, since it loads BLAS
+    import tables
+
+    results = json.loads(options.output.read_text()) if options.output.exists() else {}
+    for name in filter(SUITES.__contains__, options.suites or SUITES):
+        rows = []
+        for row in import_module(name).measure():
+            print(name, row, file=sys.stderr, flush=True)
+            rows.append(row)
+        if rows:
+            results[name] = {"machine": harness.machine(), "rows": rows}
+            options.output.write_text(harness.to_json(results))
+            print(tables.render(name, results[name]), end="\n\n")
+    if options.update_docs:
+        tables.DOCS.write_text(tables.fill(tables.DOCS.read_text(), results))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,135 @@
+"""The GPU's table, with the data already on the device. Each answer is checked before it counts."""
+
+import math
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import numpy as np
+import peer
+import rivals
+from clock import timed
+from harness import Row, ball, cloud
+
+import ssvgpu
+from ssvgpu.backends import Array, Backend, Candidates, cuda_backend
+from ssvgpu.estimators.simplices import Simplices
+
+N_COLUMNS, DIMENSION = 768, 16
+ORDER, N_POINTS, N_SIMPLICES = 10, 31, 1000
+# In one factorisation: the entries' sums, the updates, the scaling, the pivots and the volumes.
+FLOPS_PER_SIMPLEX = 2 * 45 + 2 * 120 + 45 + 2 * 45 + 5 * ORDER
+
+
+def default(backend: Backend, n: int, dtype: type, engines: list[str]) -> Iterator[Row]:
+    pool = backend.xp.get_default_memory_pool()
+    try:
+        X = ball(backend.xp.empty((n, N_COLUMNS), dtype), DIMENSION, backend.xp)
+    except MemoryError:
+        return
+    for knn in engines:
+        pool.free_all_blocks()
+        before = pool.total_bytes()
+        with suppress(ssvgpu.UnavailableError):
+            result, seconds = timed(partial(ssvgpu.estimate, X, knn=knn), backend.synchronize)
+            assert result.dimension == DIMENSION, result
+            work = f"default, {n:,} x {N_COLUMNS} {X.dtype}, {result.knn} search"
+            yield {"work": work, "seconds": seconds, "bytes": pool.total_bytes() - before}
+
+
+def beside_torchid(backend: Backend, n: int) -> Iterator[Row]:
+    host = cloud(n, N_COLUMNS, 20)
+    X, calls = backend.adopt(host), {}
+    with suppress(ImportError):
+        import torch
+
+        if torch.cuda.is_available():
+            calls, tensor = peer.torchid(), torch.from_dlpack(X)
+    for method in ("mle", "ess", "danco"):
+        answer, seconds = timed(partial(rivals.estimate, method, X, "cuda"), backend.synchronize)
+        assert math.isclose(answer, rivals.estimate(method, host), rel_tol=0.01)
+        row = {"work": f"{method}, all of {n:,} x {N_COLUMNS}", "seconds": seconds}
+        if method in calls:
+            theirs = timed(partial(calls[method], tensor), backend.synchronize)[1]
+            row |= {"anchor": "torchid", "anchor_seconds": theirs}
+        yield row
+
+
+def float32_peak(backend: Any) -> float:
+    """The card's operations a second, from its number of lanes and its clock."""
+    attributes, capability = backend.device.attributes, int(backend.device.compute_capability)
+    lanes = 64 if capability in (60, 70, 75, 80) else 128
+    return 2e3 * lanes * attributes["MultiProcessorCount"] * attributes["ClockRate"]
+
+
+def volumes(backend: Backend, n_sets: int) -> Row:
+    """The kernel on many sets, and Cholesky on the ready-made matrices of a fiftieth of them."""
+    xp, few = backend.xp, max(n_sets // 50, 1)
+    points = np.random.default_rng(0).normal(0, 0.1, (few, N_POINTS, 40))
+    squared = ((points[:, :, None] - points[:, None]) ** 2).sum(axis=3).astype(np.float32)
+    vertices = Simplices(N_SIMPLICES, seed=0).vertices(N_POINTS, ORDER + 1)
+    among = squared[:, vertices.T[:, :, None], vertices.T[:, None]]
+    grams = xp.asarray(
+        (among[..., :1, 1:] + among[..., 1:, :1] - among[..., 1:, 1:]) / 2, order="C"
+    )
+
+    many = xp.tile(xp.asarray(squared), (n_sets // few, 1, 1))
+    ours, seconds = timed(partial(backend.simplex_volumes, many, vertices), backend.synchronize)
+    factors, theirs = timed(partial(xp.linalg.cholesky, grams), backend.synchronize)
+    expected = np.diagonal(backend.to_host(factors), axis1=2, axis2=3).prod(axis=2).mean(axis=1)
+    np.testing.assert_allclose(backend.to_host(ours)[:few, -1], expected, 1e-3, equal_nan=False)
+    rate = len(many) * N_SIMPLICES / seconds
+    return {
+        "work": f"{ORDER}-simplex volumes, {rate / 1e9:.3g} billion a second",
+        "seconds": seconds,
+        "anchor": "cupy.linalg.cholesky",
+        "anchor_seconds": theirs * len(many) / few,
+        "share": rate * FLOPS_PER_SIMPLEX / float32_peak(backend),
+    }
+
+
+def search(backend: Backend, n: int, side: int) -> Row:
+    """Products and selection, against the card's rate on a large square float16 product."""
+    from ssvgpu.backends.cuda.products import products
+
+    xp, n_queries = backend.xp, side // 8
+    block = ball(xp.empty((n, N_COLUMNS), np.float16), DIMENSION, xp)
+    queries, square = block[:n_queries], ball(xp.empty((side, side), np.float16), DIMENSION, xp)
+
+    def find() -> Array:
+        best = Candidates.none_yet(xp, queries, 80)
+        backend.nearest(block, 0, queries, best)
+        return best.positions
+
+    found, seconds = timed(find, backend.synchronize)
+    assert bool((found == xp.arange(n_queries)[:, None]).any(axis=1).all())
+    peak = side**3 / timed(partial(products, square, square), backend.synchronize)[1]
+    share = n * n_queries * N_COLUMNS / seconds / peak
+    return {
+        "work": f"search, {n_queries:,} in {n:,} x {N_COLUMNS}",
+        "seconds": seconds,
+        "share": share,
+    }
+
+
+def streamed(backend: Backend, n: int) -> Row:
+    shards = np.array_split(ball(np.empty((n, N_COLUMNS), np.float32), DIMENSION), 4)
+    result, seconds = timed(partial(ssvgpu.estimate, shards, backend="cuda"), backend.synchronize)
+    assert result.dimension == DIMENSION, result
+    return {"work": f"default, {n:,} x {N_COLUMNS} float32 from host shards", "seconds": seconds}
+
+
+def measure() -> Iterator[Row]:
+    try:
+        backend = cuda_backend()
+    except ssvgpu.UnavailableError as error:
+        print(f"The GPU was not timed: {error}", file=sys.stderr)
+        return
+    yield from default(backend, 10**6, np.float32, ["auto", "faiss", "cuml"])
+    yield from default(backend, 10**7, np.float16, ["auto"])
+    yield streamed(backend, 10**6)
+    yield volumes(backend, 50_000)
+    yield search(backend, 10**6, 8192)
+    yield from beside_torchid(backend, 20_000)

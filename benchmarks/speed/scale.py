@@ -1,0 +1,59 @@
+"""The default on a million embeddings on disk, beside the bare product with 512 queries."""
+
+import tempfile
+import tracemalloc
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from clock import timed
+from harness import Row, ball, bare_product
+from joblib import cpu_count
+
+import ssvgpu
+
+N_ROWS, N_COLUMNS, DIMENSION, N_SHARDS = 10**6, 768, 16, 20
+
+
+def row(name: str, X: Any, whole: np.ndarray, dimension: int = DIMENSION) -> Row:
+    call = partial(ssvgpu.estimate, X, backend="numpy")
+    result, seconds = timed(call)
+    assert result.dimension == dimension, result
+    tracemalloc.start()
+    call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    bare = bare_product(whole, np.array(whole[:512]))
+    return {"data": name, "shape": whole.shape, "seconds": seconds, "bare": bare, "bytes": peak}
+
+
+def on_cluster(path: Path, whole: np.ndarray) -> Row:
+    import dask.array as da
+    from distributed import Client
+
+    def load(block_info: Any) -> np.ndarray:
+        return np.load(path, mmap_mode="r")[slice(*block_info[None]["array-location"][0])]
+
+    chunks = ((N_ROWS // N_SHARDS,) * N_SHARDS, (N_COLUMNS,))
+    options = {"threads_per_worker": 1, "memory_limit": None, "dashboard_address": None}
+    with Client(n_workers=cpu_count(), host="127.0.0.1", **options):
+        X = da.map_blocks(load, chunks=chunks, meta=np.empty((0, 0), np.float32))
+        return row("Dask, a worker for each core", X, whole)
+
+
+def measure() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "X.npy")
+        writer = np.lib.format.open_memmap(path, "w+", np.float32, (N_ROWS, N_COLUMNS))
+        ball(writer, DIMENSION).flush()
+        X = np.load(path, mmap_mode="r")
+        yield row("memory map", X[: N_ROWS // 10], X[: N_ROWS // 10])
+        yield row("memory map", X, X)
+        yield row(f"{N_SHARDS} shards", np.array_split(X, N_SHARDS), X)
+        with suppress(ImportError):
+            yield on_cluster(path, X)
+        ball(writer, 2).flush()
+        yield row("memory map of a disc", X, X, dimension=2)
