@@ -31,7 +31,7 @@ def estimate(
     X : array of shape (n_samples, n_features)
         A point in each row: a NumPy, CuPy, PyTorch or JAX array of any real dtype and layout, a
         data frame or a list. It is never changed, and repeated rows count once. A memory map, a
-        list of shards or a Dask array is read a block at a time.
+        list of shards or a Dask array is read a block at a time, and a path as `load` reads it.
         It may also be `Neighborhoods`, or distances (see ``metric``).
     method : str, default="auto"
         ``"auto"`` is ``"multiscale"``. The others are ssv1, ssv2, mle, twonn, gride, tle, mom,

@@ -1,4 +1,4 @@
-"""Estimate some built-in data sets on the best back end present: ``python -m ssvgpu.demo``."""
+"""Estimate some built-in data sets on the best back end present: ``ssvgpu demo``."""
 
 import time
 

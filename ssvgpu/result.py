@@ -1,10 +1,11 @@
 """Answers, in plain numbers."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, TypeAlias
 
 from ssvgpu.optional import require
+from ssvgpu.text import as_html, as_table
 
 Verdict: TypeAlias = Literal["resolved", "scale-dependent", "undersampled"]
 
@@ -121,6 +122,35 @@ class Estimate:
             k: list(value) if isinstance(value, tuple) else value for k, value in fields.items()
         }
 
+    def plot(self, ax: Any = None) -> Any:
+        """Draw what the answer rests on, and return the Matplotlib ``Axes``.
+
+        That is `ssvgpu.plot.scales`, or for SSV1 and SSV2 `ssvgpu.plot.q_curve`. A method with
+        neither shows its dimension and interval.
+        """
+        from ssvgpu import plot
+
+        if self.scales or self.q:
+            return (plot.scales if self.scales else plot.q_curve)(self, ax)
+        return plot.comparison({self.method: self}, ax)
+
+    def summary(self) -> list[tuple[str, str]]:
+        """What a reader wants to know, as pairs of a label and a text."""
+        repeats = f", and {self.n_duplicates:,} repeats" if self.n_duplicates else ""
+        rows = [
+            ("dimension", f"{'at least ' * self.lower_bound}{self.dimension:.4g}"),
+            ("90% interval", self.interval and "{:.4g} to {:.4g}".format(*self.interval)),
+            ("verdict", self.verdict),
+            ("noise", self.noise and f"{self.noise:.2g} in each column"),
+            ("rows", f"{self.n_points:,} distinct{repeats}"),
+            ("near copies", self.near_copies and f"{self.near_copies:.0%} of the rows, set aside"),
+            ("method", f"{self.method}, {self.metric}, on {self.backend}"),
+        ]
+        return [(label, str(text)) for label, text in rows if text]
+
+    def _repr_html_(self) -> str:
+        return as_html(self.summary(), caption=self.advice)
+
     def __repr__(self) -> str:
         bound = (
             f">={self.dimension} (a lower bound)" if self.lower_bound else f"={self.dimension:.5g}"
@@ -136,22 +166,32 @@ class Estimate:
         )
 
 
-def as_table(rows: Sequence[Sequence[str]]) -> str:
-    """Rows of text in aligned columns."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-
-
 class Estimates(dict[Hashable, Estimate]):
     """A dictionary of estimates, by method, class or layer. It prints as a table."""
 
-    def __repr__(self) -> str:
-        rows = [("", "dimension", "90% interval", "test points", "verdict")]
+    def _rows(self) -> list[tuple[str, ...]]:
+        rows: list[tuple[str, ...]] = [("", "dimension", "90% interval", "test points", "verdict")]
         for name, e in self.items():
             interval = "{:.4g} to {:.4g}".format(*e.interval) if e.interval else ""
             dimension = f"{'>= ' * e.lower_bound}{e.dimension:.4g}"
             rows.append((str(name), dimension, interval, str(e.n_queries), e.verdict or ""))
-        return as_table(rows)
+        return rows
+
+    def __repr__(self) -> str:
+        return as_table(self._rows())
+
+    def _repr_html_(self) -> str:
+        return as_html(self._rows(), has_header=True)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw `ssvgpu.plot.comparison`, and return the Matplotlib ``Axes``."""
+        from ssvgpu import plot
+
+        return plot.comparison(self, ax)
+
+    def to_dict(self) -> dict[str, dict[str, Any]]:
+        """Each estimate's `Estimate.to_dict`, under its name as text."""
+        return {str(name): result.to_dict() for name, result in self.items()}
 
     def to_frame(self) -> Any:
         """A pandas data frame with a row for each estimate."""

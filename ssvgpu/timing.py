@@ -8,9 +8,10 @@ from ssvgpu.api import estimate
 from ssvgpu.neighbors import Neighborhoods, as_input
 from ssvgpu.optional import UnavailableError
 from ssvgpu.parameters import Seed, check_integer, draw_seed
-from ssvgpu.result import Estimate, as_table
+from ssvgpu.result import Estimate
 from ssvgpu.stages import STAGES, stopwatch
 from ssvgpu.storage import backend_for
+from ssvgpu.text import as_table
 
 _AGREEMENT = 1e-3  # the share by which two dimensions may differ
 
@@ -24,7 +25,7 @@ class Timing:
     estimate : Estimate
     stages : dict of str to float
         The fastest warm call, split into transfer, check, search, local distances, volumes and
-        rule. The default method's local distances count as volumes, being one step with them.
+        rule.
     first_call : float
         What the first call took beyond that, chiefly to compile or load the kernels.
     """

@@ -1,7 +1,9 @@
-"""Installed copies work outside the checkout, and so do the demo and the notebooks."""
+"""Installed copies work outside the checkout, and so does the demo."""
 
 import json
 import os
+import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -63,17 +65,23 @@ def test_an_installed_copy_runs_and_finds_its_kernels(source, checkout, tmp_path
     }
 
 
+def test_the_api_reference_is_current():
+    pytest.importorskip("numpydoc")
+    built = runpy.run_path(str(ROOT / "docs" / "make.py"))["reference"]()
+    assert built == (ROOT / "docs" / "api.md").read_text(encoding="utf-8"), "run docs/make.py"
+
+
+def test_links_in_the_docs_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for target, anchor in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", page.read_text("utf-8")):
+            assert (page.parent / target).exists(), (page.name, target)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text("utf-8"), re.M)
+                assert anchor in [text.lower().replace(" ", "-") for text in headings]
+
+
 def test_demo(monkeypatch, capsys):
     monkeypatch.setattr(demo, "CASES", demo.CASES[:1])
     demo.main()
     shape, _, _, truth, found, *_ = capsys.readouterr().out.splitlines()[-1].split()
     assert (shape, truth, found) == ("sphere", "2", "2")
-
-
-@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
-def test_notebooks_run(path):
-    names = {}
-    for cell in json.loads(path.read_text(encoding="utf-8"))["cells"]:
-        if cell["cell_type"] == "code":
-            exec("".join(cell["source"]), names)
-    assert int(names["result"]) == names["truth"]

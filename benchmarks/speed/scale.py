@@ -1,5 +1,8 @@
 """The default on a million embeddings on disk, beside the bare product with 512 queries."""
 
+import json
+import subprocess
+import sys
 import tempfile
 import tracemalloc
 from collections.abc import Iterator
@@ -9,13 +12,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from clock import timed
 from harness import Row, ball, bare_product
 from joblib import cpu_count
+from pyarrow import parquet
 
 import ssvgpu
 
 N_ROWS, N_COLUMNS, DIMENSION, N_SHARDS = 10**6, 768, 16, 20
+# A child's peak memory starts from its parent's, so a small process stands between.
+PEAK = """
+import resource, subprocess, sys
+subprocess.run([sys.executable, *sys.argv[1:]], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def row(name: str, X: Any, whole: np.ndarray, dimension: int = DIMENSION) -> Row:
@@ -44,6 +55,27 @@ def on_cluster(path: Path, whole: np.ndarray) -> Row:
         return row("Dask, a worker for each core", X, whole)
 
 
+def command(name: str, path: Path, whole: np.ndarray) -> Row:
+    def run() -> int:
+        arguments = [sys.executable, "-c", PEAK, "-m", "ssvgpu", "estimate", path, "--json"]
+        *printed, peak = subprocess.check_output(arguments, text=True).splitlines()
+        assert json.loads("".join(printed))["dimension"] == DIMENSION
+        return int(peak) * (1 if sys.platform == "darwin" else 1024)
+
+    (peak, seconds), bare = timed(run), bare_product(whole, np.array(whole[:512]))
+    return {"data": name, "shape": whole.shape, "seconds": seconds, "bare": bare, "bytes": peak}
+
+
+def as_parquet(X: np.ndarray, folder: Path) -> Path:
+    """Shards with a list column, and Arrow's default settings."""
+    folder.mkdir()
+    for i, part in enumerate(np.array_split(X, N_SHARDS)):
+        offsets = np.arange(0, part.size + 1, N_COLUMNS, np.int32)
+        table = pa.table({"embedding": pa.ListArray.from_arrays(offsets, np.ravel(part))})
+        parquet.write_table(table, folder / f"{i}.parquet")
+    return folder
+
+
 def measure() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "X.npy")
@@ -55,5 +87,9 @@ def measure() -> Iterator[Row]:
         yield row(f"{N_SHARDS} shards", np.array_split(X, N_SHARDS), X)
         with suppress(ImportError):
             yield on_cluster(path, X)
+        yield command("the command, on `.npy`", path, X)
+        yield command(
+            f"the command, on {N_SHARDS} Parquet files", as_parquet(X, path.with_name("shards")), X
+        )
         ball(writer, 2).flush()
         yield row("memory map of a disc", X, X, dimension=2)

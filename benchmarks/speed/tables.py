@@ -67,7 +67,7 @@ def _scale(rows: list[Row]) -> str:
         ratio, size = f"{row['seconds'] / row['bare']:.2f}", f"{row['bytes'] / 2**20:.0f} MiB"
         return [row["data"], _shape(row), _time(row["seconds"]), ratio, size]
 
-    return _table(["data", "shape", "time", "bare products", "allocated"], map(line, rows))
+    return _table(["data", "shape", "time", "bare products", "memory"], map(line, rows))
 
 
 def _gpu(rows: list[Row]) -> str:
@@ -113,5 +113,5 @@ def fill(page: str, results: dict[str, Row]) -> str:
     )
     for name, text in parts.items():
         pattern = rf"(?s)(?<=<!-- {name} -->\n).*?(?=<!-- end -->)"
-        page = re.sub(pattern, lambda _, text=text: f"{text}\n", page)
+        page = re.sub(pattern, lambda _, text=text: f"{text}\n", page, count=1)
     return page

@@ -17,6 +17,7 @@ __all__ = [
     "Array",
     "Backend",
     "Candidates",
+    "NumpyBackend",
     "Rows",
     "batches",
     "choose_backend",

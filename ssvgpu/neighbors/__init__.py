@@ -7,6 +7,7 @@ from scipy import sparse
 
 from ssvgpu.backends import Array
 from ssvgpu.backends.base import Result
+from ssvgpu.io import as_data
 from ssvgpu.neighbors.engines import choose_engine
 from ssvgpu.neighbors.neighborhoods import Neighborhoods
 from ssvgpu.neighbors.request import Request
@@ -14,7 +15,7 @@ from ssvgpu.neighbors.search import Search
 from ssvgpu.neighbors.source import Lookup, Source
 from ssvgpu.neighbors.survey import Survey
 from ssvgpu.parameters import check_choice
-from ssvgpu.points import DistanceMatrix, Points, as_matrix
+from ssvgpu.points import DistanceMatrix, Points
 from ssvgpu.progress import showing
 from ssvgpu.storage import backend_for
 
@@ -37,7 +38,7 @@ def as_input(X: Any, metric: str) -> Array | Neighborhoods:
     if metric == "precomputed" and sparse.issparse(X):
         return Neighborhoods.from_distances(X)
     if not isinstance(X, Neighborhoods):
-        return as_matrix(X)
+        return as_data(X)
     if metric == "cosine" and X.points.metric == "euclidean":
         raise ValueError("These neighbours are Euclidean. Pass metric='cosine' to find_neighbors.")
     return X

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from ssvgpu.api import estimate
+from ssvgpu.io import as_data
 from ssvgpu.parameters import check_choice
-from ssvgpu.points import as_matrix
 from ssvgpu.result import Estimates
 from ssvgpu.storage import take_rows
 
@@ -39,7 +39,7 @@ def estimate_groups(X: Any, labels: Any, **options: Any) -> Estimates:
     {'ball': 6, 'disc': 2}
     """
     check_choice("metric", options.get("metric", "euclidean"), ("euclidean", "cosine"))
-    data = as_matrix(X)
+    data = as_data(X)
     values = labels.tolist() if hasattr(labels, "tolist") else list(labels)
     shape = tuple(getattr(labels, "shape", [len(values)]))
     if shape != (len(data),):

@@ -12,10 +12,10 @@ from scipy.signal import find_peaks
 from ssvgpu.api import estimate
 from ssvgpu.backends import Array
 from ssvgpu.estimators.multiscale.by_row import DEFAULT_NEIGHBORS, check_neighbors, row_dimensions
+from ssvgpu.io import as_data
 from ssvgpu.neighbors import Neighborhoods, Source, with_source
 from ssvgpu.parameters import Seed, check_choice
 from ssvgpu.parts.local import for_every_row
-from ssvgpu.points import as_matrix
 from ssvgpu.storage import take_rows
 
 _EDGES = np.arange(-1, 7.5, 0.02)  # of the bins of log dimension
@@ -76,7 +76,7 @@ def stratify(
     (1, 4)
     """
     check_choice("metric", metric, ("euclidean", "cosine"))
-    data, k = as_matrix(X), check_neighbors(n_neighbors)
+    data, k = as_data(X), check_neighbors(n_neighbors)
 
     options: dict[str, Any] = {
         "metric": metric,

@@ -46,7 +46,7 @@ def _as_array(X: Any) -> Array:
     if isinstance(X, list | tuple) and X and all(len(getattr(x, "shape", ())) == 2 for x in X):
         X = _from_list(X)
     if isinstance(X, Shards):
-        return Shards(part if _is_lazy(part) else as_matrix(part) for part in X.parts)
+        return Shards((part if _is_lazy(part) else as_matrix(part) for part in X.parts), X.names)
     if is_dask(X) or hasattr(type(X), "to_dask_array"):
         return _from_dask(X)
     torch = sys.modules.get("torch")

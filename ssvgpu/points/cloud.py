@@ -55,7 +55,7 @@ class Points(Space):
             lengths = xp.concatenate(store.map(partial(_lengths, backend)))
             weights = min(gain, 1) / lengths  # tiny data cannot be scaled all the way up to 1
             remedy = "Such a row has no direction: drop them, or use metric='euclidean'"
-            refuse_rows(backend, xp.isinf(weights), "only zeros or subnormal numbers", remedy)
+            refuse_rows(backend, xp.isinf(weights), "only zeros or subnormal numbers", remedy, data)
             store, unit = store.weighted(weights), max(gain, 1)
             distinct, first_copy = distinct_directions(store, length=1 / unit)
         else:

@@ -10,7 +10,7 @@ import numpy as np
 from ssvgpu.backends import Array, Backend, Rows
 from ssvgpu.backends.base import Precision
 from ssvgpu.backends.spectra import centred_spectra
-from ssvgpu.storage import Store
+from ssvgpu.storage import Shards, Store
 
 MIN_POINTS = 10
 
@@ -90,7 +90,7 @@ def scan_finite(store: Store) -> tuple[Array, float]:
     backend, xp = store.backend, store.backend.xp
     fingerprints, magnitudes = zip(*store.map(partial(_scan, backend)), strict=True)
     largest = xp.concatenate(magnitudes)
-    refuse_rows(backend, ~xp.isfinite(largest), "NaN or infinity", "Drop or fill them")
+    refuse_rows(backend, ~xp.isfinite(largest), "NaN or infinity", "Drop or fill them", store.data)
     return xp.concatenate(fingerprints, axis=1), float(largest.max())
 
 
@@ -98,11 +98,14 @@ def _scan(backend: Backend, rows: Rows, _: None) -> tuple[Array, Array]:
     return backend.scan(rows.data)
 
 
-def refuse_rows(backend: Backend, is_bad: Array, content: str, remedy: str) -> None:
+def refuse_rows(
+    backend: Backend, is_bad: Array, content: str, remedy: str, data: object = None
+) -> None:
     """Raise if any row is bad, with their count, the first of them and the remedy."""
     bad = backend.xp.flatnonzero(is_bad)
     if len(bad):
+        where = f" ({data.locate(int(bad[0]))})" if isinstance(data, Shards) else ""
         raise ValueError(
-            f"X holds {content} in {len(bad):,} row(s), the first being row {int(bad[0])}. "
+            f"X holds {content} in {len(bad):,} row(s), the first being row {int(bad[0])}{where}. "
             f"{remedy}."
         )

@@ -1,6 +1,6 @@
 """A matrix whose rows are spread over several arrays, and are read only as they are needed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +22,8 @@ class Shards:
     parts : iterable of arrays of shape (n_samples_i, n_features)
         Arrays or memory maps, or anything else with a ``shape`` and a ``dtype`` whose slices are
         arrays, such as HDF5 and Zarr data sets.
+    names : list of str, optional
+        What errors call each part.
 
     Examples
     --------
@@ -33,7 +35,8 @@ class Shards:
 
     ndim = 2
 
-    def __init__(self, parts: Iterable[Any]) -> None:
+    def __init__(self, parts: Iterable[Any], names: Sequence[str] = ()) -> None:
+        self.names = names
         self.parts: list[Any] = [
             p for part in parts for p in (part.parts if isinstance(part, Shards) else [part])
         ]
@@ -65,6 +68,11 @@ class Shards:
     def sample(self) -> Array:
         """An empty array that lives where the first shard does."""
         return self.parts[0][:0]
+
+    def locate(self, row: int) -> str:
+        """Which shard holds a row, in words."""
+        i = int(np.searchsorted(self.seams, row, "right")) - 1
+        return f"row {row - self.seams[i]} of {self.names[i] if self.names else f'shard {i}'}"
 
     def read(self, span: slice, picks: Index | None = None) -> Array:
         """A span of rows, or some of them by their rising positions in it."""

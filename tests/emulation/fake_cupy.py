@@ -54,7 +54,11 @@ cuda = SimpleNamespace(
     alloc_pinned_memory=bytearray,
     cublas=cublas,
     runtime=SimpleNamespace(
-        getDeviceCount=lambda: 2, CUDARuntimeError=RuntimeError, CUDA_R_32F=0, CUDA_R_16F=2
+        getDeviceProperties=lambda i: {"name": b"Emulator", "totalGlobalMem": 2**34},
+        getDeviceCount=lambda: 2,
+        CUDARuntimeError=RuntimeError,
+        CUDA_R_32F=0,
+        CUDA_R_16F=2,
     ),
 )
 

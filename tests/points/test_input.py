@@ -153,7 +153,7 @@ def test_zero_rows_under_cosine(backend):
         (CLEAN[:, 0], ValueError, r"2-D.*\(300,\).*reshape\(-1, 1\)"),
         (np.zeros((20, 8, 8, 3)), ValueError, r"images.*reshape\(len\(X\), -1\)"),
         (None, ValueError, "NoneType"),
-        ("embeddings.npy", ValueError, "not an object of type str"),
+        ("embeddings.npy", ValueError, "embeddings.npy: There is no such file"),
         ([[1, 2], [3, 4], [5]], ValueError, "ragged: 1 row.*row 2"),
         (CLEAN + 0j, ValueError, "Complex.*X.real"),
         (CLEAN.astype(str), TypeError, "text in 2,400 cell.*row 0"),

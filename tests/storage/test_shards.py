@@ -124,7 +124,9 @@ def test_more_blocks_take_no_more_waits_for_the_device(emulated, monkeypatch):
 def test_bad_rows_are_counted_over_all_shards():
     X = REPEATED.copy()
     X[[705, 3000], 3] = np.nan
-    with pytest.raises(ValueError, match=r"NaN or infinity in 2 row.*row 705\."):
+    with pytest.raises(
+        ValueError, match=r"NaN or infinity in 2 row.*row 705 \(row 4 of shard 3\)\."
+    ):
         estimate(cut(X))
 
 

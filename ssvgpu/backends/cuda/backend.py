@@ -162,6 +162,7 @@ class CudaBackend(Backend):
         squared = (own[:, None] + norms[tile] - 2 * (queries @ block[tile].T) for tile in tiles)
         return sum(histogram(cupy, tile) for tile in squared)
 
+    @stage("local distances")
     def local_distances(self, rows: Rows, index: Array, scales: Array, dtype: Precision) -> Array:
         n_sets, n = index.shape
         out = cupy.empty((n_sets, n, n), dtype)

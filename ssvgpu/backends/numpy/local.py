@@ -6,6 +6,7 @@ from ssvgpu.backends.base import Array, Precision, Rows, batches
 from ssvgpu.backends.numpy import threads
 from ssvgpu.backends.numpy.jit import compiled
 from ssvgpu.backends.numpy.rows import edges
+from ssvgpu.stages import stage
 
 _PIECE = 2**17  # elements that stay in a core's own cache
 
@@ -42,14 +43,17 @@ def local_spectra(rows: Rows, index: Array, scales: Array) -> Array:
     out = np.empty((n_sets, min(n - 1, n_columns)))
 
     def spectra(batch: slice) -> Array:
-        sets, factors = index[batch], scales[batch]
+        return np.linalg.eigvalsh(grams(index[batch], scales[batch]))[:, ::-1][:, : out.shape[1]]
+
+    @stage("local distances")
+    def grams(sets: Array, factors: Array) -> Array:
         products = np.empty((len(sets), side, side))
         for part in batches(len(sets), _PIECE // (n * n_columns)):
             offsets = edges(rows, sets[part], factors[part], np.float64)
             offsets -= np.full((1, n), 1 / n) @ offsets
             offsets = offsets if n < n_columns else offsets.mT
             np.matmul(offsets, offsets.mT, out=products[part])
-        return np.linalg.eigvalsh(products)[:, ::-1][:, : out.shape[1]]
+        return products
 
     # NumPy holds the interpreter lock for a stack of fewer than 500 eigenvalues.
     return threads.fill(out, spectra, max(4 * _PIECE // (n * n_columns), 2 * (512 // side + 1)))

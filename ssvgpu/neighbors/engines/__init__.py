@@ -25,7 +25,7 @@ def choose_engine(name: str, backend: Backend, n_columns: int = 1) -> Engine:
     """The engine of that name, for a matrix of that width.
 
     ``"auto"`` is the built-in one on tensor cores, and on the CPU, where it is the faster
-    (docs/benchmarks.md). On a GPU otherwise it is FAISS, if that can run.
+    (docs/speed.md). On a GPU otherwise it is FAISS, if that can run.
     """
     check_choice("knn", name, ("auto", *ENGINES))
     if name != "auto":

@@ -1,0 +1,68 @@
+from . import datasets, plot
+from .api import compare, estimate, find_neighbors
+from .estimators import (
+    CD,
+    DD,
+    ESS,
+    GCD,
+    GRIDE,
+    MADA,
+    MLE,
+    MOM,
+    SSV1,
+    SSV2,
+    TLE,
+    DANCo,
+    LocalPCA,
+    MiNDML,
+    MultiscaleSSV,
+    TwoNN,
+)
+from .io import load
+from .neighbors import Neighborhoods
+from .optional import UnavailableError
+from .parts import Strata, estimate_groups, local_dimension, profile, stratify
+from .result import Estimate, Estimates, Scale
+from .storage import Shards
+from .timing import Benchmark, Timing, benchmark
+
+__all__ = [
+    "CD",
+    "DD",
+    "ESS",
+    "GCD",
+    "GRIDE",
+    "MADA",
+    "MLE",
+    "MOM",
+    "SSV1",
+    "SSV2",
+    "TLE",
+    "Benchmark",
+    "DANCo",
+    "Estimate",
+    "Estimates",
+    "LocalPCA",
+    "MiNDML",
+    "MultiscaleSSV",
+    "Neighborhoods",
+    "Scale",
+    "Shards",
+    "Strata",
+    "Timing",
+    "TwoNN",
+    "UnavailableError",
+    "benchmark",
+    "compare",
+    "datasets",
+    "estimate",
+    "estimate_groups",
+    "find_neighbors",
+    "load",
+    "local_dimension",
+    "plot",
+    "profile",
+    "stratify",
+]
+
+__version__: str

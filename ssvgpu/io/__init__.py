@@ -1,0 +1,123 @@
+"""Reading points from files. Nothing is ever unpickled."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ssvgpu.io import arrays
+from ssvgpu.io.columns import Columns, as_labels, choose_columns
+from ssvgpu.io.errors import FileError, reading
+from ssvgpu.io.lazy import Spool, with_columns
+from ssvgpu.io.paths import Paths, find_files, kind_of
+from ssvgpu.optional import require
+from ssvgpu.points import as_matrix
+from ssvgpu.storage import Shards
+
+__all__ = ["FileError", "Loaded", "as_data", "find_files", "load", "read", "read_labels"]
+
+_SMALL_BYTES = 2**28  # that are better read once than on every pass
+
+
+class Loaded(NamedTuple):
+    """The points in some files, and their labels if those were asked for."""
+
+    matrix: Any
+    labels: list[Any] | None
+
+
+def load(path: Paths, *, key: str | None = None, columns: Columns | None = None) -> Any:
+    """Open a file of points, or a set of shards.
+
+    It reads ``.npy``, ``.npz``, ``.safetensors``, ``.pt``, Parquet, HDF5, CSV, TSV and ``.fvecs``.
+    Columns of a table that hold names, ids, row numbers or labels are left out, with a message
+    through the logger ``"ssvgpu"``.
+
+    Parameters
+    ----------
+    path : path, or list of paths
+        A file, a folder or a glob. Shards come in natural order: ``2.npy`` before ``10.npy``.
+    key : str, optional
+        The array or list column to take, where a file holds several.
+    columns : str, or list of str or int, optional
+        The columns to take: names, patterns such as ``emb_*``, positions from 0, or ranges such as
+        ``1:769``. One string holds them with commas between.
+
+    Returns
+    -------
+    numpy.ndarray or Shards
+        A matrix for `estimate` and the other calls. A large one stays on disk, as a memory map or
+        as `Shards`, and ``numpy.asarray`` reads all of it.
+
+    Raises
+    ------
+    ValueError
+        If a file is missing, damaged or ambiguous. The message names it, and the cause.
+    UnavailableError
+        If the format's library is not installed.
+
+    Examples
+    --------
+    >>> import numpy as np, ssvgpu, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     np.savez(f"{folder}/data.npz", X=np.ones((50, 3)), y=np.arange(50))
+    ...     ssvgpu.load(f"{folder}/data.npz").shape
+    (50, 3)
+    """
+    return read(path, key=key, columns=columns).matrix
+
+
+def read(
+    path: Paths, *, key: str | None = None, columns: Columns | None = None, label: str | None = None
+) -> Loaded:
+    """As `load`, with the column or array of that name as labels."""
+    files, spool = find_files(path), Spool()
+    if kind_of(files[0]) in ("text", "parquet"):
+        require("pyarrow", f"Reading {files[0]}", "pip install pyarrow")
+        from ssvgpu.io.tables import read_tables
+
+        parts, labels = read_tables(files, key, columns, label, spool)
+    else:
+        parts, labels = [], []
+        for file in files:
+            with reading(file):
+                part, own = arrays.read_array(file, key, label, spool)
+                if columns is not None:
+                    names = list(map(str, range(part.shape[1])))
+                    part = with_columns(part, choose_columns(columns, names))
+            parts.append(part)
+            labels += own
+
+    for file, part in zip(files, parts, strict=True):
+        if part.shape[1] != parts[0].shape[1]:
+            raise FileError(
+                f"{file}: It has {part.shape[1]:,} columns, and {files[0]} has "
+                f"{parts[0].shape[1]:,}. Shards must be equally wide."
+            )
+    shards = Shards(parts)
+    if not len(shards):
+        raise FileError(f"{files[0]}: It has no rows.")
+    if shards.size * shards.dtype.itemsize <= _SMALL_BYTES:
+        parts = [np.array(part[: part.shape[0]]) for part in parts]
+    is_array = len(parts) == 1 and isinstance(parts[0], np.ndarray)
+    matrix = parts[0] if is_array else Shards(parts, names=list(map(str, files)))
+    return Loaded(matrix, None if label is None else as_labels(labels))
+
+
+def read_labels(file: Path) -> list[Any]:
+    """The labels in a ``.npy`` file, or in a text file with one on each line."""
+    if not file.is_file():
+        raise FileError(f"{file}: There is no such file.")
+    with reading(file):
+        if kind_of(file) == "npy":
+            return list(np.load(file, "r", allow_pickle=False).reshape(-1).tolist())
+        return as_labels(file.read_text("utf-8-sig", errors="replace").strip().splitlines())
+
+
+def as_data(X: Any) -> Any:
+    """As `as_matrix`, but X may also be a path or a list of paths."""
+    items: Sequence[Any] = X if isinstance(X, list | tuple) else [X]
+    is_path = len(items) > 0 and all(isinstance(item, str | os.PathLike) for item in items)
+    return as_matrix(load(X) if is_path else X)

@@ -1,0 +1,33 @@
+"""Failures that name their file."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ssvgpu.optional import UnavailableError
+
+
+class FileError(ValueError):
+    """A file cannot be used. The message starts with its name."""
+
+
+class Refusal(ValueError):
+    """The reason why a file cannot be used, from code that does not know its name."""
+
+
+@contextmanager
+def reading(file: Path) -> Iterator[None]:
+    """Name the file in whatever goes wrong. Each format's library has errors of its own."""
+    try:
+        yield
+    except (FileError, UnavailableError, MemoryError):
+        raise
+    except Refusal as error:
+        raise FileError(f"{file}: {error}") from None
+    except PermissionError as error:
+        raise FileError(f"{file}: {error.strerror}.") from None
+    except Exception as error:
+        reason = (str(error).strip() or type(error).__name__).splitlines()[0][:200]
+        raise FileError(
+            f"{file}: It is truncated, damaged or not a {file.suffix} file ({reason})."
+        ) from error

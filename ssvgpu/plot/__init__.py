@@ -1,0 +1,7 @@
+"""Figures, sized for a paper's column. Each function takes a Matplotlib ``Axes`` and returns it."""
+
+from ssvgpu.plot.estimates import comparison, profile, q_curve, scales
+from ssvgpu.plot.points import local
+from ssvgpu.plot.timings import times
+
+__all__ = ["comparison", "local", "profile", "q_curve", "scales", "times"]
