@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -65,6 +66,22 @@ def showing(progress: bool | str) -> Iterator[None]:
         _bar.reset(token)
         if bar.display is not None:
             bar.display.close()
+
+
+@contextmanager
+def only_while(is_wanted: Callable[[], bool]) -> Iterator[None]:
+    """For work on behalf of another thread: draw nothing, and give up once it is not wanted."""
+
+    class Watch(_Bar):
+        def draw(self) -> None:
+            if not is_wanted():
+                raise CancelledError
+
+    token = _bar.set(Watch(due=0))
+    try:
+        yield
+    finally:
+        _bar.reset(token)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import signal
 import sys
 import threading
+from concurrent.futures import CancelledError
 
 import numpy as np
 import pytest
@@ -57,6 +58,13 @@ def test_inner_loops_fill_a_step_of_the_outer(capsys):
         line.split("%")[0][-3:] for line in capsys.readouterr().err.split("\r") if "%" in line
     ]
     assert list(dict.fromkeys(map(int, shares))) == [0, 25, 50, 75, 100]
+
+
+def test_work_for_another_thread_stops_once_it_is_not_wanted():
+    done = []
+    with pytest.raises(CancelledError), progress.only_while(lambda: len(done) < 3):
+        progress.each(done.append, range(10))
+    assert done == [0, 1, 2]
 
 
 def test_a_wrong_option():

@@ -7,12 +7,11 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from ssvgpu.backends import Array, Backend, batches, home_of
+from ssvgpu.backends import Array, Backend, home_of
 from ssvgpu.backends.base import Precision
 from ssvgpu.parameters import check_integer
 from ssvgpu.points import Graph, Space, as_matrix
 from ssvgpu.points.space import check_count, refuse_rows
-from ssvgpu.progress import each
 from ssvgpu.stages import stage
 from ssvgpu.storage import in_memory
 
@@ -124,14 +123,14 @@ class Neighborhoods:
 
     def map(self, measure: Callable[[Self], Array]) -> Array:
         """Join a measure's results over batches whose local distance matrices fit in memory."""
-        size = self.k + 1
+        backend, parts, matrix_bytes = self.backend, [], 8 * (self.k + 1) ** 2
 
-        def measure_held(batch: slice) -> Array:
-            held = replace(self[batch], points=self.points.holding(self.index[batch]))
-            return self.backend.in_pieces(lambda part: measure(held[part]), len(held), 8 * size**2)
+        def measure_all(held: Self) -> Array:
+            return backend.in_pieces(lambda part: measure(held[part]), len(held), matrix_bytes)
 
-        parts = each(measure_held, batches(len(self), self.points.capacity // size))
-        return self.backend.xp.concatenate(parts)
+        for batch, points in self.points.in_batches(self.index):
+            parts.append(measure_all(replace(self[batch], points=points)))
+        return backend.xp.concatenate(parts)
 
 
 def _nearest_stored(graph: Any) -> Array:

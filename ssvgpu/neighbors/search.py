@@ -151,11 +151,8 @@ class Search(Source):
             for i, (answer, _) in enumerate(jobs)
             if answer.width < len(answer.request.pool)
         }
-        if (
-            len(asks) == len(jobs) == 1
-            and self.name == "builtin"
-            and _is_within(backend.xp, jobs[0])
-        ):
+        is_own = self.name == "builtin" and self.points.store.is_local
+        if is_own and len(asks) == len(jobs) == 1 and _is_within(backend.xp, jobs[0]):
             # The queries are the pool, so it need not be read again.
             best = Candidates.none_yet(backend.xp, located[0], asks[0].width)
             backend.nearest_within(located[0], best)

@@ -44,9 +44,10 @@ def as_matrix(X: Any) -> Array:
 
 def _as_array(X: Any) -> Array:
     if isinstance(X, list | tuple) and X and all(len(getattr(x, "shape", ())) == 2 for x in X):
-        X = _from_list(X)
+        _refuse_images(X)
+        X = Shards(X)
     if isinstance(X, Shards):
-        return Shards((part if _is_lazy(part) else as_matrix(part) for part in X.parts), X.names)
+        return _from_shards(X)
     if is_dask(X) or hasattr(type(X), "to_dask_array"):
         return _from_dask(X)
     torch = sys.modules.get("torch")
@@ -58,7 +59,7 @@ def _as_array(X: Any) -> Array:
         )
     if is_tensor:
         X = X.detach() if X.is_cuda else X.detach().cpu()
-    if hasattr(X, "__dlpack_device__") and _is_on_gpu(X):
+    if _is_on_gpu(X):
         cupy = require("cupy", "An array on a GPU")
         if isinstance(X, cupy.ndarray):
             return X
@@ -82,24 +83,38 @@ def _as_array(X: Any) -> Array:
         raise _ragged(X) or error from None
 
 
-def _from_list(parts: Sequence[Any]) -> Array:
-    """Matrices as shards, unless they are more likely to be images."""
-    shapes, first = {tuple(part.shape) for part in parts}, parts[0]
-    is_picture = first.shape[0] == first.shape[1] or "uint8" in str(getattr(first, "dtype", ""))
-    if len(parts) >= MIN_POINTS and len(shapes) == 1 and is_picture:
+def _refuse_images(parts: Sequence[Any]) -> None:
+    """Refuse a list of matrices that is more likely to hold images than shards."""
+    shapes, (height, width) = {tuple(part.shape) for part in parts}, parts[0].shape
+    is_picture = height <= 2 * width <= 4 * height or "uint8" in str(getattr(parts[0], "dtype", ""))
+    if (
+        len(shapes) == 1
+        and 1 < height <= 1024
+        and len(parts) >= (MIN_POINTS if is_picture else 100)
+    ):
         raise ValueError(
             f"X must be 2-D, and is a list of {len(parts):,} arrays of shape {shapes.pop()}. For "
             "images, flatten each into a row: numpy.stack(X).reshape(len(X), -1). If they are "
             "shards of one matrix, pass ssvgpu.Shards(X)."
         )
-    if all(map(is_dask, parts)):
-        return sys.modules["dask.array"].concatenate(list(map(_from_dask, parts)))
-    return Shards(part if _is_lazy(part) else as_matrix(part) for part in parts)
+
+
+def _from_shards(shards: Shards) -> Array:
+    """Shards whose parts have each been checked, or one Dask array if any part is such."""
+    if len({tuple(part.columns) for part in shards.parts if hasattr(part, "columns")}) > 1:
+        raise ValueError("The shards' columns differ in name or order. Give all the same ones.")
+    parts = [part if _is_lazy(part) else as_matrix(part) for part in shards.parts]
+    if any(map(is_dask, parts)):
+        return sys.modules["dask.array"].concatenate(parts)
+    if len({part.__dlpack_device__() for part in parts if _is_on_gpu(part)}) > 1:
+        raise ValueError("The shards are on several GPUs. Move them to one, or use dask-cuda.")
+    return Shards(parts, shards.names)
 
 
 def _is_lazy(part: Any) -> bool:
     """Whether a shard is no array itself, but reads one for each slice."""
-    return hasattr(part, "dtype") and not hasattr(part, "__dlpack__") and not is_dask(part)
+    is_array = hasattr(part, "__dlpack__") or hasattr(part, "nnz") or is_dask(part)
+    return hasattr(part, "dtype") and not is_array
 
 
 def _from_dask(X: Any) -> Array:
@@ -114,8 +129,10 @@ def _from_dask(X: Any) -> Array:
 
 
 def _is_on_gpu(X: Any) -> bool:
+    if isinstance(X, np.ndarray) or not hasattr(X, "__dlpack_device__"):
+        return False
     try:
-        return not isinstance(X, np.ndarray) and X.__dlpack_device__()[0] in _DLPACK_CUDA
+        return X.__dlpack_device__()[0] in _DLPACK_CUDA
     except BufferError:  # sharded over several devices, and so gathered on the host
         return False
 

@@ -1,6 +1,7 @@
 """`Points`: a space with coordinates."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
@@ -67,11 +68,13 @@ class Points(Space):
     def n_columns(self) -> int:
         return self.store.shape[1]
 
-    @property
-    def capacity(self) -> int:
-        return self.store.capacity
+    def in_batches(self, index: Array) -> Iterator[tuple[slice, Self]]:
+        return (
+            (batch, replace(self, store=store)) for batch, store in self.store.in_batches(index)
+        )
 
     def holding(self, index: Array) -> Self:
+        """As `Store.holding`."""
         return replace(self, store=self.store.holding(index))
 
     def local_distances(self, index: Array, scales: Array, dtype: Precision) -> Array:

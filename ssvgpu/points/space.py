@@ -2,6 +2,7 @@
 
 import sys
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from functools import partial
 from typing import Self
 
@@ -57,14 +58,9 @@ class Space(ABC):
         """How many columns are not constant, or ``enough`` if that is fewer."""
         return min(self.n_columns, enough)
 
-    @property
-    def capacity(self) -> int:
-        """As `Store.capacity`."""
-        return sys.maxsize
-
-    def holding(self, index: Array) -> Self:
-        """As `Store.holding`."""
-        return self
+    def in_batches(self, index: Array) -> Iterator[tuple[slice, Self]]:
+        """As `Store.in_batches`."""
+        yield slice(0, len(index)), self
 
     @abstractmethod
     def local_distances(self, index: Array, scales: Array, dtype: Precision) -> Array:

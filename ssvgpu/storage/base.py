@@ -3,11 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from operator import add
-from threading import Lock
 from types import ModuleType
 from typing import Any, NamedTuple, Self, TypeAlias, TypeVar, cast
 
@@ -41,6 +40,8 @@ class Store(ABC):
 
     is_resident = False
     """Whether any row can be read in place."""
+    is_local = False
+    """Whether the work on the blocks is done in this process."""
     weights: Array | None = None
     _held: "_Held | None" = None
 
@@ -48,22 +49,16 @@ class Store(ABC):
         """No block will reach across a seam. The first is 0, and the last the number of rows."""
         self.data, self.backend, self.shape = data, backend, tuple(map(int, data.shape))
         self.dtype = data.dtype.newbyteorder("=")
-        self.block_rows = max(
-            backend.batch_bytes // (self.shape[1] * max(self.dtype.itemsize, 4)), 1
-        )
+        block_rows = rows_per_block(data, backend)
+        self._capacity = 4 * block_rows  # the most rows to hold at a time
         self.spans = [
             slice(start + part.start, start + part.stop)
             for start, stop in pairwise(map(int, seams))
-            for part in batches(stop - start, self.block_rows)
+            for part in batches(stop - start, block_rows)
         ]
 
     def __len__(self) -> int:
         return self.shape[0]
-
-    @property
-    def capacity(self) -> int:
-        """The most rows that should be held at a time."""
-        return 4 * self.block_rows
 
     def weighted(self, weights: Array | None) -> Self:
         """The same matrix, with a factor for each row."""
@@ -113,8 +108,18 @@ class Store(ABC):
         if self._held and self._held.find(self.backend.xp, index) is not None:
             return self
         store, wanted = copy(self), self.backend.xp.unique(index)
-        store._held = _Held(wanted) if len(wanted) <= self.capacity else None
+        store._held = _Held(wanted) if len(wanted) <= self._capacity else None
         return store
+
+    def in_batches(self, index: Array) -> Iterator[tuple[slice, Self]]:
+        """Spans of some sets of rows, each with a store that has them at hand for any thread."""
+        whole = self.holding(index)
+        for batch in batches(
+            len(index), len(index) if whole._held else self._capacity // index.shape[1]
+        ):
+            store = whole.holding(index[batch])
+            store.fetch(index[batch][:1])
+            yield batch, store
 
     def fetch(self, index: Array) -> tuple[Rows, Array]:
         """Rows that kernels can read, and where those with these numbers are among them."""
@@ -122,8 +127,7 @@ class Store(ABC):
         if held is None or (positions := held.find(xp, index)) is None:
             held = _Held(xp.unique(index))
             positions = held.find(xp, index)
-        with held.lock:
-            held.rows = held.rows or self._gather(held.index)
+        held.rows = held.rows or self._gather(held.index)
         return held.rows, positions
 
     def take(self, index: Array) -> Rows:
@@ -158,6 +162,8 @@ class Store(ABC):
 class LocalStore(Store):
     """A store whose blocks this process reads, one after the other."""
 
+    is_local = True
+
     @abstractmethod
     def _read(self, piece: Piece) -> Array:
         """A piece's rows, on the host or on the device."""
@@ -180,7 +186,6 @@ class _Held:
 
     index: Array
     rows: Rows | None = None
-    lock: Lock = field(default_factory=Lock)
 
     def find(self, xp: ModuleType, index: Array) -> Array | None:
         """The positions of some rows, if all are here."""
@@ -205,10 +210,15 @@ def _measure(backend: Backend, others: Rows, rows: Rows, pairs: tuple[Array, Arr
     return backend.distances(rows, positions[:, None], others, owners)[:, 0]
 
 
-def join_small(seams: Sequence[int], row_bytes: int) -> list[int]:
-    """Seams without those that would make blocks too small to be worth a visit each."""
-    least, kept = max(min(2**23 // row_bytes, seams[-1] // 32), 1), [0]
+def rows_per_block(data: Any, backend: Backend) -> int:
+    """As many as fill a batch, once they are float32 or wider."""
+    return int(max(backend.batch_bytes // (data.shape[1] * max(data.dtype.itemsize, 4)), 1))
+
+
+def join_small(seams: Sequence[int], least: int) -> list[int]:
+    """Seams without those that would end a block of fewer rows, too few to be worth a visit."""
+    kept = [0]
     for seam in seams[:-1]:
-        if seam - kept[-1] >= least and seam < seams[-1]:
+        if seam - kept[-1] >= max(least, 1) and seam < seams[-1]:
             kept.append(int(seam))
     return [*kept, int(seams[-1])]

@@ -3,20 +3,20 @@
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from functools import reduce
-from itertools import count, groupby
-from typing import Any
+from itertools import chain, count, groupby, pairwise
+from typing import Any, cast
 
 import dask
 import numpy as np
 from dask.callbacks import Callback
 from distributed import as_completed
 
-from ssvgpu.backends import Array, Backend, Rows, home_of
+from ssvgpu.backends import Array, Backend, Rows, batches, home_of
 from ssvgpu.backends.base import pick
-from ssvgpu.progress import counting
-from ssvgpu.storage.base import Piece, State, Store, Visit, join_small
+from ssvgpu.progress import counting, only_while
+from ssvgpu.storage.base import Piece, State, Store, Visit, join_small, rows_per_block
 
-_FAN_IN = 8
+_BLOCKS_PER_TASK, _FAN_IN = 4, 8
 
 
 class Distributed(Store):
@@ -24,7 +24,12 @@ class Distributed(Store):
 
     def __init__(self, data: Any, backend: Backend) -> None:
         seams = np.cumsum([0, *data.chunks[0]]).tolist()
-        self._seams = join_small(seams, data.shape[1] * data.dtype.itemsize)
+        n, block_rows = seams[-1], rows_per_block(data, backend)
+        # Tiny chunks are joined, though not so far that the workers have nothing to share.
+        self._seams = join_small(seams, min(block_rows // 8, max(n // 32, min(n // 8, 8192))))
+        if data.numblocks[1] > 1:  # whole rows must not make a chunk larger than a few blocks
+            cuts = (range(start, stop, 2 * block_rows) for start, stop in pairwise(self._seams))
+            self._seams = [*chain(*cuts), n]
         super().__init__(data, backend, self._seams)
         whole_rows = data.rechunk((tuple(np.diff(self._seams).tolist()), -1))
         self._chunks = whole_rows.to_delayed()[:, 0]
@@ -32,27 +37,30 @@ class Distributed(Store):
     def fold(
         self, visit: Visit[State], pieces: Sequence[Piece], merge: Callable[[State, State], State]
     ) -> State:
-        shared, leaves = _opaque((self.backend, self.dtype, visit)), []
-        for i, own in groupby(pieces, lambda p: bisect_right(self._seams, p.span.start) - 1):
-            work = _opaque([(piece, self._weights(piece)) for piece in own])
-            leaves.append(dask.delayed(_visit_chunk)(self._chunks[i], self._seams[i], work, shared))
+        shared, leaves = _Opaque((self.backend, self.dtype, visit)), []
+        node = dask.delayed(shared, traverse=False)
+        for i, group in groupby(pieces, lambda p: bisect_right(self._seams, p.span.start) - 1):
+            own = [(piece, self._weights(piece)) for piece in group]
+            for part in batches(len(own), _BLOCKS_PER_TASK):
+                work = dask.delayed(_Opaque(own[part]), traverse=False)
+                leaves.append(
+                    dask.delayed(_visit_chunk)(self._chunks[i], self._seams[i], work, node)
+                )
         level = leaves
         while len(level) > 1:
             groups = (level[i : i + _FAN_IN] for i in range(0, len(level), _FAN_IN))
             level = [dask.delayed(_merge)(self.backend, merge, *group) for group in groups]
-        state: State = _compute(level[0], leaves)
-        return state
+        try:
+            return cast(State, _compute(level[0], leaves))
+        finally:
+            shared.is_wanted = False  # which stops any tasks that still run in this process
 
 
 class _Opaque:
     """Keeps Dask from looking for tasks inside a value."""
 
     def __init__(self, value: Any) -> None:
-        self.value = value
-
-
-def _opaque(value: Any) -> Any:
-    return dask.delayed(_Opaque(value), traverse=False)
+        self.value, self.is_wanted = value, True
 
 
 def _visit_chunk(chunk: Array, start: int, work: _Opaque, shared: _Opaque) -> Any:
@@ -68,7 +76,8 @@ def _visit_chunk(chunk: Array, start: int, work: _Opaque, shared: _Opaque) -> An
             state = visit(rows, piece.extra, state)
         return state
 
-    return backend.run(visit_all)
+    with only_while(lambda: shared.is_wanted):
+        return backend.run(visit_all)
 
 
 def _merge(backend: Backend, merge: Callable[[State, State], State], *states: State) -> State:

@@ -1,6 +1,6 @@
 """A matrix that is one array on the back end, such as a memory map."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Self
 
 from ssvgpu.backends import Array, Backend, Rows
@@ -15,16 +15,15 @@ class Resident(LocalStore):
     def __init__(self, data: Array, backend: Backend) -> None:
         super().__init__(data, backend, [0, len(data)])
 
-    @property
-    def capacity(self) -> int:
-        return 2**62
-
     def _read(self, piece: Piece) -> Array:
         block = Rows(self.data[piece.span])
         return (block if piece.picks is None else block[self.backend.xp.asarray(piece.picks)]).data
 
     def holding(self, index: Array) -> Self:
         return self
+
+    def in_batches(self, index: Array) -> Iterator[tuple[slice, Self]]:
+        yield slice(0, len(index)), self
 
     def fetch(self, index: Array) -> tuple[Rows, Array]:
         return Rows(self.data, self.weights), index

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from ssvgpu.backends import Array, Backend, home_of
 from ssvgpu.backends.base import pick
 from ssvgpu.stages import stage
-from ssvgpu.storage.base import Index, LocalStore, Piece, join_small
+from ssvgpu.storage.base import Index, LocalStore, Piece, join_small, rows_per_block
 
 
 class Shards:
@@ -52,7 +53,11 @@ class Shards:
         self.seams = np.cumsum([0, *(shape[0] for shape in shapes)])
         self.shape = (int(self.seams[-1]), shapes[0][1])
         self.size = self.shape[0] * self.shape[1]
-        self.dtype = _common_dtype({np.dtype(p.dtype) for p in self.parts if p.shape[0]})
+
+    @cached_property
+    def dtype(self) -> np.dtype:
+        """One that holds every shard's values."""
+        return _common_dtype({np.dtype(part.dtype) for part in self.parts if part.shape[0]})
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -67,7 +72,7 @@ class Shards:
     @property
     def sample(self) -> Array:
         """An empty array that lives where the first shard does."""
-        return self.parts[0][:0]
+        return _slice(self.parts[0], 0, 0)
 
     def locate(self, row: int) -> str:
         """Which shard holds a row, in words."""
@@ -81,7 +86,7 @@ class Shards:
         for part, start in zip(self.parts[first : last + 1], self.seams[first:], strict=False):
             low, high = max(span.start - start, 0), min(span.stop - start, part.shape[0])
             if picks is None:
-                blocks.append(part[low:high])
+                blocks.append(_slice(part, low, high))
             elif len(own := _between(picks + (span.start - start), low, high)):
                 blocks.append(_pick(part, own))
         home = home_of(blocks[0])
@@ -115,7 +120,7 @@ class _Selection:
         index, step = self.index[rows], max(2**24 // self.shape[1], 1)
         # A lazy shard is read from the first row to the last, so those must not lie far apart.
         runs = np.split(index, np.flatnonzero(np.diff(index // step)) + 1)
-        blocks = [_pick(self.part, run) if len(run) else self.part[:0] for run in runs]
+        blocks = [_pick(self.part, run) if len(run) else _slice(self.part, 0, 0) for run in runs]
         return home_of(blocks[0]).xp.concatenate(blocks)
 
 
@@ -123,8 +128,13 @@ def _between(index: Index, low: int, high: int) -> Index:
     return index[slice(*np.searchsorted(index, [low, high]))]
 
 
+def _slice(part: Any, start: int, stop: int) -> Array:
+    block = part[int(start) : int(stop)]
+    return block if hasattr(block, "__dlpack__") else np.asarray(block)
+
+
 def _pick(part: Any, index: Index) -> Array:
-    block = part[index[0] : index[-1] + 1]
+    block = _slice(part, index[0], index[-1] + 1)
     return pick(block, home_of(block).xp.asarray(index - index[0]))
 
 
@@ -139,8 +149,8 @@ class Streamed(LocalStore):
     """Reads shards a block at a time, and brings each block to the back end."""
 
     def __init__(self, data: Shards, backend: Backend) -> None:
-        row_bytes = data.shape[1] * data.dtype.itemsize
-        super().__init__(data, backend, join_small(data.seams.tolist(), row_bytes))
+        least = rows_per_block(data, backend) // 8
+        super().__init__(data, backend, join_small(data.seams.tolist(), least))
 
     @stage("transfer")
     def _read(self, piece: Piece) -> Array:

@@ -8,7 +8,8 @@ import pytest
 
 import ssvgpu
 from ssvgpu import datasets, estimate
-from ssvgpu.storage import Store
+from ssvgpu.backends import NumpyBackend
+from ssvgpu.storage import Store, open_store
 from tests.naive import assert_close
 from tests.storage.cases import REPEATED, SIZES, assert_same
 
@@ -83,6 +84,17 @@ def test_the_points_stay_on_the_workers(client, monkeypatch):
     X = datasets.ball(100_000, 6).X
     assert estimate(da.from_array(X, chunks=30_000).repeat(2, axis=0), "mle").n_points == len(X)
     assert sum(counts) < len(X) / 50
+
+
+def test_chunks_of_columns_are_not_joined_into_one(monkeypatch):
+    monkeypatch.setattr(NumpyBackend, "batch_bytes", 2**15)
+    X = da.from_array(REPEATED, chunks=(-1, 2))
+    assert len(open_store(X, NumpyBackend())._chunks) > 5
+    assert_same(estimate(X, "mle"), estimate(REPEATED, "mle"))
+
+
+def test_a_list_with_dask_shards():
+    assert_same(estimate([REPEATED[:99], UNEVEN[99:]], "mle"), estimate(REPEATED, "mle"))
 
 
 def test_chunks_of_unknown_length():

@@ -7,6 +7,7 @@ import ml_dtypes
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from scipy.spatial.distance import cdist
 
 import ssvgpu
@@ -32,10 +33,12 @@ class Lazy:
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
 @pytest.mark.parametrize("method", METHODS)
-def test_every_method(method, metric):
+def test_every_method(method, metric, monkeypatch):
+    expected = estimate(REPEATED, method, metric=metric)
+    monkeypatch.setattr("ssvgpu.storage.shards.rows_per_block", lambda data, backend: 800)
     found = estimate(cut(REPEATED), method, metric=metric)
     assert found.n_duplicates == 900
-    assert_same(found, estimate(REPEATED, method, metric=metric))
+    assert_same(found, expected)
 
 
 @pytest.mark.parametrize("name", AWKWARD)
@@ -80,6 +83,29 @@ def test_the_passes_do_not_grow_with_the_rows(metric, most, n):
     shards = [Lazy(part) for part in np.array_split(np.vstack([X, X]), 7)]
     assert estimate(Shards(shards), metric=metric).n_duplicates == n // 2
     assert max(shard.reads.max() for shard in shards) <= most
+
+
+@pytest.mark.parametrize("n", [3000, 12_000])
+def test_all_neighbourhoods_of_rows_that_fit_are_fetched_at_once(n, monkeypatch):
+    monkeypatch.setattr(NumpyBackend, "batch_bytes", 2**22)
+    shard = Lazy(datasets.ball(n, 3, ambient=32).X.astype(np.float32))
+    found = ssvgpu.find_neighbors([shard], 50)
+    shard.reads[:] = 0
+    assert (int(estimate(found, "mom", n_neighbors=50)), shard.reads.max()) == (3, 0)
+    assert (int(estimate(found, "ess", n_queries="all")), shard.reads.max()) == (3, 1)
+
+
+def test_shards_take_whatever_a_list_does():
+    torch, parts = pytest.importorskip("torch"), np.array_split(REPEATED, 3)
+    for convert in (torch.tensor, pd.DataFrame):
+        assert_same(estimate(Shards(map(convert, parts)), "mle"), estimate(REPEATED, "mle"))
+
+
+def test_shards_on_two_gpus_are_refused(emulated):
+    with emulated.xp.cuda.Device(1):
+        other = emulated.adopt(REPEATED)
+    with pytest.raises(ValueError, match="several GPUs"):
+        estimate([emulated.adopt(REPEATED), other])
 
 
 def test_memory_is_far_below_the_data(monkeypatch):
@@ -141,7 +167,14 @@ def test_bad_rows_are_counted_over_all_shards():
         ([np.ones((0, 3))] * 2, ValueError, "too few distinct rows: 0"),
         ([np.ones((20, 3)), np.ones((20, 3), complex)], ValueError, "Complex"),
         (list(np.ones((50, 28, 28))), ValueError, r"images.*ssvgpu\.Shards\(X\)"),
-        (list(np.ones((50, 30, 40), np.uint8)), ValueError, "images"),
+        (list(np.ones((50, 30, 40))), ValueError, "images"),
+        (list(np.ones((200, 20, 300))), ValueError, "images"),
+        (
+            [pd.DataFrame(REPEATED), pd.DataFrame(REPEATED).iloc[:, ::-1]],
+            ValueError,
+            "name or order",
+        ),
+        ([sparse.csr_array(REPEATED)] * 2, TypeError, "sparse"),
     ],
 )
 def test_refusals(parts, error, message):

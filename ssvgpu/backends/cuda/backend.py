@@ -21,7 +21,7 @@ from ssvgpu.backends.spectra import centred_gram, centred_spectra
 from ssvgpu.stages import stage
 
 _TILE_QUERIES = 2048
-_MAX_THREADS = 512  # that a block can have, whatever registers they take
+_MAX_THREADS = 512  # that a block can have with 128 registers each
 # With fewer columns the selection outweighs the product, so float16 would only cost precision.
 _TENSOR_COLUMNS = 64
 # As CuPy's pool, the driver, the runtime, cuBLAS, cuSOLVER, RMM and FAISS each report it.

@@ -103,6 +103,9 @@ class NeighborEstimator(DimensionEstimator):
 class LocalEstimator(NeighborEstimator):
     """Gives each test point a dimension, and averages them."""
 
+    reads_rows: ClassVar[bool] = True
+    """Whether it needs more than the distances from each test point."""
+
     n_neighbors: int = 20
 
     def reach(self) -> int:
@@ -113,7 +116,8 @@ class LocalEstimator(NeighborEstimator):
         """The dimension at each test point of one batch."""
 
     def _measure(self, neighborhoods: Neighborhoods) -> Array:
-        return neighborhoods.map(self._local)[:, None]
+        values = neighborhoods.map(self._local) if self.reads_rows else self._local(neighborhoods)
+        return values[:, None]
 
     def _combine(self, statistics: Floats, k: int, n_rows: int) -> float:
         return float(without_outliers(statistics[:, 0]).mean())

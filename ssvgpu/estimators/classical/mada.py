@@ -18,6 +18,7 @@ class MADA(LocalEstimator):
     """
 
     method = "mada"
+    reads_rows = False
 
     def _local(self, neighborhoods: Neighborhoods) -> Array:
         return math.log(2) / abs(log_distances(neighborhoods)[:, neighborhoods.k // 2 - 1])

@@ -16,6 +16,7 @@ class MOM(LocalEstimator):
     """
 
     method = "mom"
+    reads_rows = False
 
     n_neighbors: int = 100
 

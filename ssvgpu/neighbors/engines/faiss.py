@@ -1,6 +1,7 @@
 """Search by FAISS: ``bfKnn`` on the device, without copies, and ``knn`` on the host."""
 
 from functools import cached_property
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ class FaissEngine(LibraryEngine):
 
     def __init__(self, backend: Backend) -> None:
         super().__init__(backend)
-        self._on_gpu = backend.name == "cuda"
+        self._on_gpu, self._lock = backend.name == "cuda", Lock()
         install = GPU_INSTALL if self._on_gpu else "pip install faiss-cpu"
         self._faiss = require("faiss", "knn='faiss'", install)
         if self._on_gpu:
@@ -76,8 +77,9 @@ class FaissEngine(LibraryEngine):
 
         # FAISS's own stream would race with CuPy's.
         stream = faiss.cast_integer_to_cudastream_t(xp.cuda.get_current_stream().ptr)
-        self._resources.setDefaultStream(params.device, stream)
-        faiss.bfKnn(self._resources, params)
+        with self._lock:  # Dask's threads share the engine
+            self._resources.setDefaultStream(params.device, stream)
+            faiss.bfKnn(self._resources, params)
         return squared, found
 
     @cached_property
