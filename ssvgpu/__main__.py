@@ -1,6 +1,6 @@
 """``python -m ssvgpu`` is the ``ssvgpu`` command."""
 
-from ssvgpu.cli import app
+from ssvgpu.cli import main
 
 if __name__ == "__main__":
-    app(prog_name="ssvgpu")
+    main()

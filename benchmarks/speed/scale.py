@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import tracemalloc
 from collections.abc import Iterator
@@ -21,6 +22,7 @@ from pyarrow import parquet
 import ssvgpu
 
 N_ROWS, N_COLUMNS, DIMENSION, N_SHARDS = 10**6, 768, 16, 20
+COMMAND = Path(sysconfig.get_path("scripts"), "ssvgpu")
 # A child's peak memory starts from its parent's, so a small process stands between.
 PEAK = """
 import resource, subprocess, sys
@@ -57,7 +59,7 @@ def on_cluster(path: Path, whole: np.ndarray) -> Row:
 
 def command(name: str, path: Path, whole: np.ndarray) -> Row:
     def run() -> int:
-        arguments = [sys.executable, "-c", PEAK, "-m", "ssvgpu", "estimate", path, "--json"]
+        arguments = [sys.executable, "-c", PEAK, COMMAND, "estimate", path, "--json"]
         *printed, peak = subprocess.check_output(arguments, text=True).splitlines()
         assert json.loads("".join(printed))["dimension"] == DIMENSION
         return int(peak) * (1 if sys.platform == "darwin" else 1024)

@@ -1,5 +1,7 @@
 """Back ends, and the choice between them."""
 
+import ctypes
+import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -72,7 +74,9 @@ def choose_backend(name: str, sample: Array, size: int = 0) -> Backend:
     if name == "cuda":
         return cuda_backend()
     if size >= _WORTH_A_GPU:
-        with suppress(RuntimeError):  # no GPU, or one too full to start on
+        with suppress(OSError, RuntimeError):  # no driver, no GPU, or one too full to start on
+            if "cupy" not in sys.modules:  # its import takes half a second
+                ctypes.CDLL("libcuda.so.1")
             backend = cuda_backend()
             if backend.has_room(_ROOM_TO_STREAM):
                 return backend

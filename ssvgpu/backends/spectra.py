@@ -7,8 +7,11 @@ from ssvgpu.backends.base import Array
 
 def centred_gram(squared: Array) -> Array:
     """The Gram matrices, about their centroids, of sets with these squared distances."""
-    squared = squared - squared.mean(axis=1, keepdims=True)
-    return (squared.mean(axis=2, keepdims=True) - squared) / 2
+    means = squared.mean(axis=1, keepdims=True)
+    gram = squared - means
+    gram -= (means - means.mean(axis=2, keepdims=True)).transpose(0, 2, 1)
+    gram *= -0.5
+    return gram
 
 
 def centred_spectra(xp: ModuleType, squared: Array) -> Array:

@@ -1,4 +1,8 @@
-"""The ``ssvgpu`` command. It imports the library only once a command runs."""
+"""The ``ssvgpu`` command. Its help imports nothing of the library."""
+
+import gc
+import sys
+from importlib import import_module
 
 import typer
 
@@ -23,3 +27,14 @@ for command in (
     info.info,
 ):
     app.command()(reporting(command))
+
+
+def main() -> None:
+    """Run the command, without searching the libraries' many objects for garbage."""
+    gc.set_threshold(100_000)
+    if sys.argv[2:] and not {"-h", "--help"} & set(sys.argv):
+        import_module("ssvgpu.api")  # deep in Typer's stack, CPython takes half a second longer
+    try:
+        app(prog_name="ssvgpu")
+    finally:
+        gc.freeze()

@@ -19,7 +19,7 @@ _LIBRARIES = {
 
 
 def info() -> None:
-    """Show the devices, search engines and readers found, and how to install the others."""
+    """Show the devices and libraries found, and how to get more."""
     print(as_table(list(_rows())))
 
 

@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-import ml_dtypes
 import numpy as np
 
 from ssvgpu.io.columns import choose_key
@@ -18,8 +17,9 @@ from ssvgpu.io.lazy import Lazy, Spool
 from ssvgpu.io.paths import kind_of
 from ssvgpu.optional import require
 from ssvgpu.points import as_matrix
+from ssvgpu.points.arrays import bfloat16
 
-_SAFETENSORS_TYPES = {"BF16": np.dtype(ml_dtypes.bfloat16), "BOOL": np.dtype(bool)} | {
+_SAFETENSORS_TYPES = {"BOOL": np.dtype(bool)} | {
     f"{kind.upper()}{8 * size}": np.dtype(f"{kind}{size}")
     for kind in "fiu"
     for size in (1, 2, 4, 8)
@@ -39,7 +39,7 @@ class Entry(NamedTuple):
 
     @property
     def is_matrix(self) -> bool:
-        is_real = self.dtype.kind in "biuf" or self.dtype == ml_dtypes.bfloat16
+        is_real = self.dtype.kind in "biuf" or self.dtype.name == "bfloat16"
         return len(self.shape) == 2 and is_real
 
     def __str__(self) -> str:
@@ -157,6 +157,9 @@ def _lazy_entry(array: Any) -> Entry:
 def _safetensors(file: Path, spool: Spool) -> dict[str, Entry]:
     library = require("safetensors", f"Reading {file}", "pip install safetensors")
 
+    def dtype_of(code: str) -> np.dtype:
+        return bfloat16() if code == "BF16" else _SAFETENSORS_TYPES.get(code, np.dtype("V1"))
+
     def read(name: str, start: int, stop: int) -> Any:
         with reading(file), library.safe_open(file, "numpy") as opened:
             return opened.get_slice(name)[start:stop]
@@ -164,9 +167,10 @@ def _safetensors(file: Path, spool: Spool) -> dict[str, Entry]:
     with library.safe_open(file, "numpy") as opened:
         tensors = {name: opened.get_slice(name) for name in opened.keys()}  # noqa: SIM118
         return {
-            name: _lazy_entry(Lazy(tuple(tensor.get_shape()), dtype, partial(read, name)))
-            for name, tensor in tensors.items()
-            for dtype in [_SAFETENSORS_TYPES.get(tensor.get_dtype(), np.dtype("V1"))]
+            name: _lazy_entry(
+                Lazy(tuple(t.get_shape()), dtype_of(t.get_dtype()), partial(read, name))
+            )
+            for name, t in tensors.items()
         }
 
 

@@ -6,7 +6,6 @@ from decimal import Decimal
 from numbers import Real
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from scipy import sparse
 
@@ -16,6 +15,13 @@ from ssvgpu.points.space import MIN_POINTS
 from ssvgpu.storage import Shards, is_dask
 
 _DLPACK_CUDA = (2, 13)  # device memory and managed memory
+
+
+def bfloat16() -> np.dtype:
+    """That dtype, whose library takes longer to load than a small estimate does to run."""
+    import ml_dtypes
+
+    return np.dtype(ml_dtypes.bfloat16)
 
 
 def as_matrix(X: Any) -> Array:
@@ -34,7 +40,7 @@ def as_matrix(X: Any) -> Array:
     if kind == "f" and data.dtype.itemsize > 8 and not is_lazy:
         return _narrow(data)
     is_plain = kind in "biuf" and data.dtype.itemsize <= 8 and data.dtype.isbuiltin != 2
-    if not is_plain and data.dtype != ml_dtypes.bfloat16:
+    if not is_plain and data.dtype.name != "bfloat16":
         raise TypeError(
             f"X has dtype {data.dtype}, which ssvgpu does not read. Convert it to integers or "
             "floating-point numbers of 16 to 64 bits."
@@ -66,7 +72,7 @@ def _as_array(X: Any) -> Array:
         with cupy.cuda.Device(X.__dlpack_device__()[1]):  # its stream must wait for the producer
             return cupy.from_dlpack(X)
     if torch is not None and is_tensor and X.dtype == torch.bfloat16:
-        return X.view(torch.int16).numpy().view(ml_dtypes.bfloat16)
+        return X.view(torch.int16).numpy().view(bfloat16())
     if (pandas := sys.modules.get("pandas")) and isinstance(X, pandas.DataFrame):
         return _from_frame(X)
     if np.ma.is_masked(X):

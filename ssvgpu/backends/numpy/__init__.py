@@ -19,7 +19,7 @@ class NumpyBackend(Backend):
     batch_bytes = 2**26
 
     def run(self, work: Callable[[], Result]) -> Result:
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), threads.single_blas():
             return work()
 
     def adopt(self, data: Array) -> Array:

@@ -29,15 +29,19 @@ class _Team:
 
     def size(self) -> int:
         with self._lock:
-            if not self._is_held:
-                allowed = [library.num_threads for library in self._blas.lib_controllers]
-                self._size = max(allowed) if allowed else cpu_count()
+            self._count()
             return self._size
+
+    def _count(self) -> None:
+        if not self._is_held:
+            allowed = [library.num_threads for library in self._blas.lib_controllers]
+            self._size = max(allowed) if allowed else cpu_count()
 
     @contextmanager
     def single_blas(self) -> Iterator[None]:
         """Limit BLAS, unless another thread has: two limits could leave one in place for good."""
         with self._lock:
+            self._count()
             limit = None if self._is_held else self._blas.limit(limits=1)
             self._is_held = True
         try:
@@ -51,6 +55,9 @@ class _Team:
 
 _team = _Team()
 os.register_at_fork(after_in_child=_team.reset)  # a child has none of the threads
+
+
+single_blas = _team.single_blas
 
 
 def n_threads() -> int:

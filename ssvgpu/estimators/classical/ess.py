@@ -36,6 +36,9 @@ class ESS(LocalEstimator):
         xp = neighborhoods.backend.xp
         gram = centred_gram(neighborhoods.squared_distances()[:, 1:, 1:])
         norms = xp.diagonal(gram, axis1=1, axis2=2).clip(0)
-        areas = xp.sqrt((norms[:, :, None] * norms[:, None] - gram**2).clip(0)).sum(axis=(1, 2))
+        gram *= gram
+        squares = norms[:, :, None] * norms[:, None]
+        squares -= gram
+        areas = xp.sqrt(xp.maximum(squares, 0, out=squares), out=squares).sum(axis=(1, 2))
         weights = xp.sqrt(norms).sum(axis=1) ** 2 - norms.sum(axis=1)
         return xp.interp(areas / weights, xp.asarray(_SKEWNESS), xp.asarray(_DIMENSIONS))
