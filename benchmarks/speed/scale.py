@@ -1,6 +1,7 @@
 """The default on a million embeddings on disk, beside the bare product with 512 queries."""
 
 import json
+import os
 import subprocess
 import sys
 import sysconfig
@@ -11,6 +12,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pyarrow as pa
@@ -52,7 +54,8 @@ def on_cluster(path: Path, whole: np.ndarray) -> Row:
 
     chunks = ((N_ROWS // N_SHARDS,) * N_SHARDS, (N_COLUMNS,))
     options = {"threads_per_worker": 1, "memory_limit": None, "dashboard_address": None}
-    with Client(n_workers=cpu_count(), host="127.0.0.1", **options):
+    # Dask leaves OMP_NUM_THREADS=1 in the environment, where later processes would find it.
+    with patch.dict(os.environ), Client(n_workers=cpu_count(), host="127.0.0.1", **options):
         X = da.map_blocks(load, chunks=chunks, meta=np.empty((0, 0), np.float32))
         return row("Dask, a worker for each core", X, whole)
 
