@@ -99,13 +99,13 @@ def test_local_writes_a_value_for_every_row(run):
     [
         ("estimate absent.npy", "absent.npy: There is no such file"),
         ("estimate few.npy", "few.npy: X has too few distinct rows"),
-        ("estimate X.npy --method best", "method must be one of"),
         ("estimate X.npy --by y", "X.npy: It has no 'y'"),
-        ("estimate X.npy --by few.npy", "labels must have one entry for each of 600 rows"),
+        ("estimate X.npy --by few.npy", "few.npy: It has 21 labels for 600 rows"),
         ("estimate X.npy --plot f.docx", "f.docx: Its name must end in .pdf"),
         ("estimate X.npy --plot absent/f.png", "absent/f.png: Its folder does not exist"),
         ("local X.npy -o ./X.npy", "X.npy: It is an input"),
         ("local X.npy -o link.npy", "link.npy: It is an input"),
+        ("local . -o new.npy", "new.npy: It would be taken for a shard"),
         ("local . -o few.npy", "few.npy: It is an input"),
     ],
 )
@@ -117,6 +117,12 @@ def test_a_failure_is_one_line_and_writes_nothing(run, line, message):
     [error] = result.stderr.splitlines()
     assert (result.stdout, message in error) == ("", True), error
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_wrong_choice_is_not_blamed_on_the_file(run):
+    assert (
+        "Invalid value: method must be one of" in run("estimate X.npy --method x", status=2).stderr
+    )
 
 
 def test_a_failed_write_leaves_the_old_file(run, monkeypatch):

@@ -24,6 +24,11 @@ from pyarrow import parquet
 import ssvgpu
 
 N_ROWS, N_COLUMNS, DIMENSION, N_SHARDS = 10**6, 768, 16, 20
+FIRST_CALL = """
+import sys, timeit, numpy
+from ssvgpu import estimate
+print(timeit.timeit(lambda: estimate(numpy.load(sys.argv[1], "r"), backend="numpy"), number=1))
+"""
 COMMAND = Path(sysconfig.get_path("scripts"), "ssvgpu")
 # A child's peak memory starts from its parent's, so a small process stands between.
 PEAK = """
@@ -71,6 +76,19 @@ def command(name: str, path: Path, whole: np.ndarray) -> Row:
     return {"data": name, "shape": whole.shape, "seconds": seconds, "bare": bare, "bytes": peak}
 
 
+def first_call(path: Path, whole: np.ndarray) -> Row:
+    """The library in a new process, as the command has it, but without the time to import it."""
+    command = [sys.executable, "-c", FIRST_CALL, path]
+    seconds = min(float(subprocess.check_output(command)) for _ in range(2))
+    bare = bare_product(whole, np.array(whole[:512]))
+    return {
+        "data": "a process's first call",
+        "shape": whole.shape,
+        "seconds": seconds,
+        "bare": bare,
+    }
+
+
 def as_parquet(X: np.ndarray, folder: Path) -> Path:
     """Shards with a list column, and Arrow's default settings."""
     folder.mkdir()
@@ -92,6 +110,7 @@ def measure() -> Iterator[Row]:
         yield row(f"{N_SHARDS} shards", np.array_split(X, N_SHARDS), X)
         with suppress(ImportError):
             yield on_cluster(path, X)
+        yield first_call(path, X)
         yield command("the command, on `.npy`", path, X)
         yield command(
             f"the command, on {N_SHARDS} Parquet files", as_parquet(X, path.with_name("shards")), X

@@ -44,7 +44,7 @@ def _rivals(rows: list[Row]) -> str:
 
     def line(feature: str, cells: dict[str, Row]) -> list[str]:
         ratios = [_fastest(row) for row in cells.values() if row["peers"]]
-        worst = "{:.3g}, {}".format(*min(ratios)) if ratios else ""
+        worst = "{:.2f}, {}".format(*min(ratios)) if ratios else ""
         return [feature, *(cell(cells[s]) if s in cells else "" for s in shapes), worst]
 
     shapes, grid = _by_feature(rows)
@@ -64,7 +64,8 @@ def _features(rows: list[Row]) -> str:
 
 def _scale(rows: list[Row]) -> str:
     def line(row: Row) -> list[str]:
-        ratio, size = f"{row['seconds'] / row['bare']:.2f}", f"{row['bytes'] / 2**20:.0f} MiB"
+        ratio = f"{row['seconds'] / row['bare']:.2f}"
+        size = f"{row['bytes'] / 2**20:.0f} MiB" if "bytes" in row else ""
         return [row["data"], _shape(row), _time(row["seconds"]), ratio, size]
 
     return _table(["data", "shape", "time", "bare products", "memory"], map(line, rows))

@@ -32,9 +32,11 @@ for command in (
 def main() -> None:
     """Run the command, without searching the libraries' many objects for garbage."""
     gc.set_threshold(100_000)
-    if sys.argv[2:] and not {"-h", "--help"} & set(sys.argv):
-        import_module("ssvgpu.api")  # deep in Typer's stack, CPython takes half a second longer
     try:
+        if sys.argv[2:] and not {"-h", "--help"} & set(sys.argv):
+            import_module("ssvgpu.api")  # deep in Typer's stack, CPython takes half a second longer
         app(prog_name="ssvgpu")
+    except KeyboardInterrupt:
+        sys.exit(130)
     finally:
         gc.freeze()

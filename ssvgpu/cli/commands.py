@@ -1,11 +1,12 @@
 """The commands that work on data."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import BadParameter, Option
 
 import ssvgpu
 from ssvgpu.cli.options import Backend, Columns, Json, Key, Method, Metric, Paths, Plot, Seed
@@ -33,13 +34,26 @@ def _opened(
         files = [file for file in files if not file.samefile(label_file)]
     for output, suffixes in outputs:
         check_output(output, suffixes, [*files, *filter(None, [label_file])])
+        folders = (Path(path).resolve() for path in paths)
+        if (
+            output
+            and output.suffix.lower() in (".npy", ".csv")
+            and any(map(output.resolve().is_relative_to, folders))
+        ):
+            raise ValueError(f"{output}: It would be taken for a shard. Name another folder.")
     with showing("auto"):
         loaded = io.read(files, key=key, columns=columns, label=None if label_file else by)
+        if label_file and len(labels) != len(loaded.matrix):
+            raise ValueError(
+                f"{label_file}: It has {len(labels):,} labels for {len(loaded.matrix):,} rows."
+            )
         try:
             yield loaded.matrix, labels if label_file else loaded.labels
         except io.FileError:
             raise
         except (ValueError, TypeError) as error:
+            if re.match(r"\w+ must be one of", str(error)):
+                raise BadParameter(str(error)) from None
             source = paths[0] if len(paths) == 1 else f"{paths[0]} and {len(paths) - 1} more"
             raise io.FileError(f"{source}: {error}") from error
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ssvgpu.io import arrays
-from ssvgpu.io.columns import Columns, as_labels, choose_columns
-from ssvgpu.io.errors import FileError, reading
-from ssvgpu.io.lazy import Spool, with_columns
+from ssvgpu.io.columns import Columns, as_labels, check_width
+from ssvgpu.io.errors import FileError, NoRows, reading
+from ssvgpu.io.lazy import Spool, by_position
 from ssvgpu.io.paths import Paths, find_files, kind_of
 from ssvgpu.optional import require
 from ssvgpu.points import as_matrix
@@ -78,29 +78,26 @@ def read(
         require("pyarrow", f"Reading {files[0]}", "pip install pyarrow")
         from ssvgpu.io.tables import read_tables
 
-        parts, labels = read_tables(files, key, columns, label, spool)
+        found, labels = read_tables(files, key, columns, label, spool)
     else:
-        parts, labels = [], []
+        found, labels = [], []
         for file in files:
             with reading(file):
                 part, own = arrays.read_array(file, key, label, spool)
-                if columns is not None:
-                    names = list(map(str, range(part.shape[1])))
-                    part = with_columns(part, choose_columns(columns, names))
-            parts.append(part)
+                found.append((file, by_position(part, columns)))
             labels += own
 
-    for file, part in zip(files, parts, strict=True):
-        if part.shape[1] != parts[0].shape[1]:
-            raise FileError(
-                f"{file}: It has {part.shape[1]:,} columns, and {files[0]} has "
-                f"{parts[0].shape[1]:,}. Shards must be equally wide."
-            )
+    if not (found := [(file, part) for file, part in found if part.shape[0]]):
+        raise FileError(f"{files[0]}: {NoRows()}")
+    files, parts = map(list, zip(*found, strict=True))
+    for file, part in found:
+        with reading(file):
+            check_width(part.shape[1], parts[0].shape[1], files[0])
     shards = Shards(parts)
-    if not len(shards):
-        raise FileError(f"{files[0]}: It has no rows.")
     if shards.size * shards.dtype.itemsize <= _SMALL_BYTES:
         parts = [np.array(part[: part.shape[0]]) for part in parts]
+    elif len(parts) == 1 and isinstance(parts[0], arrays.Mapped):
+        parts = [parts[0][:]]
     is_array = len(parts) == 1 and isinstance(parts[0], np.ndarray)
     matrix = parts[0] if is_array else Shards(parts, names=list(map(str, files)))
     return Loaded(matrix, None if label is None else as_labels(labels))
@@ -112,7 +109,7 @@ def read_labels(file: Path) -> list[Any]:
         raise FileError(f"{file}: There is no such file.")
     with reading(file):
         if kind_of(file) == "npy":
-            return list(np.load(file, "r", allow_pickle=False).reshape(-1).tolist())
+            return as_labels(arrays.read_labels(file))
         return as_labels(file.read_text("utf-8-sig", errors="replace").strip().splitlines())
 
 

@@ -26,7 +26,7 @@ _SAFETENSORS_TYPES = {"BOOL": np.dtype(bool)} | {
     if (kind, size) != ("f", 1)
 }
 _NO_PICKLES = (
-    "It holds Python objects, which ssvgpu never unpickles. Save the numbers as one array."
+    "It holds Python objects, which ssvgpu never unpickles. Save plain numbers or text instead."
 )
 
 
@@ -53,6 +53,9 @@ def read_array(
     entries = _READERS[str(kind_of(file))](file, spool)
     others = {name: entry for name, entry in entries.items() if name != label}
     candidates = [name for name, entry in others.items() if entry.is_matrix]
+    size = max((math.prod(others[name].shape) for name in candidates), default=math.inf)
+    # Beside a larger array of images, a matrix is likely to hold labels.
+    candidates += [n for n, e in others.items() if len(e.shape) > 2 and math.prod(e.shape) > size]
     chosen = entries[choose_key(key, candidates, others)]
     if chosen.dtype.hasobject:
         raise Refusal(_NO_PICKLES)
@@ -87,6 +90,8 @@ def _npy_entry(stream: IO[bytes], size: int, body: Callable[..., Any]) -> Entry:
                 f"It is truncated: its header claims {dtype} of shape {shape}, which takes "
                 f"{n_bytes:,} bytes, and it holds {size - start:,}."
             )
+        if n_bytes < size - start:
+            raise Refusal("More follows its first array, as after several saves. Give each a file.")
         if not n_bytes:
             return np.empty(shape, dtype)
         data = body(start, shape[::-1] if is_fortran else shape, dtype)
@@ -95,8 +100,17 @@ def _npy_entry(stream: IO[bytes], size: int, body: Callable[..., Any]) -> Entry:
     return Entry(shape, dtype, open_array)
 
 
-def _mapped(file: Path, base: int, start: int, shape: tuple[int, ...], dtype: np.dtype) -> Any:
-    return np.memmap(file, dtype, "r", base + start, shape)
+class Mapped(Lazy):
+    """Maps its file anew for each slice, since a map holds a file open, and shards can be many."""
+
+
+def _mapped(file: Path, base: int, start: int, shape: tuple[int, ...], dtype: np.dtype) -> Mapped:
+    return Mapped(shape, dtype, lambda a, b: np.memmap(file, dtype, "r", base + start, shape)[a:b])
+
+
+def read_labels(file: Path) -> list[Any]:
+    """The values in a ``.npy`` file."""
+    return list(_npy(file, Spool())[""].open()[:].reshape(-1).tolist())
 
 
 def _npy(file: Path, spool: Spool) -> dict[str, Entry]:
@@ -175,7 +189,7 @@ def _safetensors(file: Path, spool: Spool) -> dict[str, Entry]:
 
 
 def _hdf5(file: Path, spool: Spool) -> dict[str, Entry]:
-    h5py, entries = require("h5py", f"Reading {file}", "pip install h5py"), {}
+    h5py, entries = require("h5py", f"Reading {file}", "pip install h5py"), dict[str, Entry]()
 
     def read(name: str, start: int, stop: int) -> Any:
         with reading(file), h5py.File(file, "r") as opened:
@@ -188,18 +202,21 @@ def _hdf5(file: Path, spool: Spool) -> dict[str, Entry]:
             if data.chunks:
                 counts = (-(-n // size) for n, size in zip(data.shape, data.chunks, strict=True))
                 is_whole = data.id.get_num_chunks() >= math.prod(counts)
+            elif data.is_virtual:
+                sources = (file.parent / source.file_name for source in data.virtual_sources())
+                is_whole = all(source.exists() for source in sources)
             else:
-                is_whole = data.is_virtual or data.id.get_storage_size() >= data.nbytes
+                is_whole = data.id.get_storage_size() >= data.nbytes
             if not is_whole:
                 raise Refusal(f"{name!r} claims shape {data.shape}, but was not written in full.")
             return Lazy(data.shape, data.dtype, partial(read, name))
 
-    def add(name: str, item: Any) -> None:
-        if isinstance(item, h5py.Dataset):
+    def add(name: str, link: Any) -> None:
+        if isinstance(item := opened.get(name), h5py.Dataset):
             entries[name] = Entry(item.shape or (), item.dtype, partial(open_array, name))
 
     with h5py.File(file, "r") as opened:
-        opened.visititems(add)
+        opened.visititems_links(add)
     return entries
 
 
@@ -210,14 +227,18 @@ def _torch(file: Path, spool: Spool) -> dict[str, Entry]:
     except pickle.UnpicklingError as error:
         if "GLOBAL" not in str(error):
             raise
-        raise Refusal(_NO_PICKLES.replace("array", "tensor")) from None
+        raise Refusal(_NO_PICKLES) from None
 
     def arrays(item: Any, name: str) -> Iterator[tuple[str, Any]]:
         if isinstance(item, list | tuple) and item:
             if all(isinstance(x, str | int) for x in item):
                 item = np.array(item)
-            elif all(getattr(x, "ndim", 0) == 1 and x.shape == item[0].shape for x in item):
-                item = torch.stack(item)
+            elif (
+                all(map(torch.is_tensor, item))
+                and len({x.shape for x in item}) == 1
+                and item[0].shape[:-1] in [(), (1,)]
+            ):
+                item = torch.vstack(item)
             else:
                 item = dict(enumerate(item))
         if isinstance(item, Mapping):

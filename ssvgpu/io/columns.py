@@ -25,7 +25,7 @@ def choose_key(key: str | None, candidates: Sequence[str], contents: Mapping[str
     """The name that was asked for, or else that of the only candidate or the only array."""
 
     def describe(names: Iterable[str]) -> str:
-        return listing(f"{name!r} ({contents[name]})" for name in names) or "nothing"
+        return listing(f"{name!r} ({contents[name]})" for name in names) or "other objects"
 
     if key is not None:
         if key not in contents and key.lstrip("/") not in contents:
@@ -33,7 +33,7 @@ def choose_key(key: str | None, candidates: Sequence[str], contents: Mapping[str
             raise Refusal(f"It has no {key!r}. It holds {held}.")
         return key if key in contents else key.lstrip("/")
     if len(candidates) > 1:
-        raise Refusal(f"It holds several matrices: {describe(candidates)}. Choose one with --key.")
+        raise Refusal(f"It holds several arrays: {describe(candidates)}. Choose one with --key.")
     if not candidates and len(contents) != 1:
         raise Refusal(f"It holds no matrix of numbers, only {describe(contents)}.")
     return next(iter(candidates or contents))
@@ -62,6 +62,15 @@ def choose_columns(columns: Columns, names: Sequence[str]) -> list[int]:
     if not chosen:
         raise Refusal("The list of columns is empty.")
     return list(dict.fromkeys(chosen))
+
+
+def check_width(width: int, expected: int, first_file: object) -> None:
+    """Refuse a shard that is not as wide as the first."""
+    if width != expected:
+        raise Refusal(
+            f"It has {width:,} columns, and {first_file} has {expected:,}. Shards must be equally "
+            "wide."
+        )
 
 
 def as_ranges(positions: Sequence[int]) -> str:

@@ -7,11 +7,13 @@ import weakref
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import IO, Any
+from threading import Lock
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ssvgpu.io.columns import Columns, choose_columns
 from ssvgpu.io.errors import Refusal
 
 
@@ -38,21 +40,31 @@ def with_columns(matrix: Any, columns: list[int]) -> Any:
     return Lazy(shape, matrix.dtype, lambda start, stop: matrix[start:stop].take(columns, axis=1))
 
 
+def by_position(matrix: Any, columns: Columns | None) -> Any:
+    """The columns that the user asks for, of a matrix whose columns have no names."""
+    if columns is None or not matrix.shape[0]:
+        return matrix
+    return with_columns(matrix, choose_columns(columns, list(map(str, range(matrix.shape[1])))))
+
+
 class Spool:
     """A nameless temporary file, so that what is costly to decode is decoded only once.
 
     It is read without a memory map, whose pages would count as this process's own.
     """
 
+    def __init__(self) -> None:
+        self._lock = Lock()
+
     @cached_property
-    def _file(self) -> IO[bytes]:
+    def _file(self) -> Any:
         file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         weakref.finalize(self, file.close)
         return file
 
     def write(self, pieces: Iterable[Any]) -> int:
         """Append some contiguous arrays or bytes, and return the position of the first."""
-        position = self._file.tell()
+        position: int = self._file.seek(0, os.SEEK_END)
         for piece in pieces:
             data = np.frombuffer(piece, np.uint8)
             try:
@@ -71,11 +83,12 @@ class Spool:
 
         def read(start: int, stop: int) -> NDArray[Any]:
             out, done = np.empty((stop - start) * row_bytes, np.uint8), 0
-            while done < len(out):  # one call reads at most 2 GiB
-                offset = position + start * row_bytes + done
-                if not (n_read := os.preadv(self._file.fileno(), [out[done:].data], offset)):
-                    raise EOFError("The decoded data end early.")
-                done += n_read
+            with self._lock:
+                self._file.seek(position + start * row_bytes)
+                while done < len(out):  # one call reads at most 2 GiB
+                    if not (n_read := self._file.readinto(out[done:])):
+                        raise EOFError("The decoded data end early.")
+                    done += n_read
             return out.view(dtype).reshape(-1, *shape[1:])
 
         return Lazy(shape, dtype, read)

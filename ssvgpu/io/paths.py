@@ -50,13 +50,15 @@ def find_files(paths: Paths) -> list[Path]:
 def _expand(path: Path) -> list[Path]:
     if path.is_dir():
         # Hidden files, notes, and the side files of Spark and Hugging Face are not shards.
+        names = glob.glob("**", root_dir=path, recursive=True)
         found = [
             file
-            for file in path.rglob("*")
-            if kind_of(file)
-            and file.suffix.lower() != ".txt"
+            for name in names
+            # A compressed shard is kept, to be refused: it must not go missing unnoticed.
+            if (kind_of(file := path / name) or kind_of(file.with_suffix("")))
+            and file.suffix.lower() not in (".txt", ".json", ".md5", ".sha256", ".crc", ".lock")
             and not file.is_dir()
-            and not any(part.startswith((".", "_")) for part in file.relative_to(path).parts)
+            and not any(part.startswith("_") for part in Path(name).parts)
         ]
         if not found:
             raise FileError(f"{path}: The folder holds no file that ssvgpu reads.")

@@ -10,7 +10,7 @@ import pyarrow as pa
 from pyarrow import compute, csv, parquet
 
 from ssvgpu.io.errors import Refusal
-from ssvgpu.io.layout import MISSING, Layout
+from ssvgpu.io.layout import Layout
 
 _BATCH_BYTES = 2**24
 
@@ -20,7 +20,7 @@ class Table(NamedTuple):
 
     names: list[str]
     kinds: list[str]
-    """Those of `Layout`, or "lists", "an index" or "no numbers"."""
+    """Those of `Layout`, or "lists", "lists inside records", "flags", "an index", "no numbers"."""
     batches: Callable[[list[int], list[int]], Iterator[list[Any]]]
     """Takes the positions of columns to read as numbers, and of some to read as they are."""
 
@@ -45,7 +45,11 @@ def _kind(of: Any) -> str:
     if isinstance(of, pa.BaseExtensionType):
         return _kind(of.storage_type)
     if pa.types.is_list(of) or pa.types.is_large_list(of) or pa.types.is_fixed_size_list(of):
-        return "lists" if _kind(of.value_type) in ("numbers", "lists") else "no numbers"
+        return "lists" if _kind(of.value_type) in ("numbers", "flags", "lists") else "no numbers"
+    if pa.types.is_struct(of) and any(_kind(field.type) == "lists" for field in of):
+        return "lists inside records"
+    if pa.types.is_boolean(of):
+        return "flags"
     is_number = pa.types.is_integer(of) or pa.types.is_floating(of) or pa.types.is_decimal(of)
     return "numbers" if is_number else "no numbers"
 
@@ -65,7 +69,7 @@ def text_table(file: Path) -> Table:
             ragged.append(row)
             return "error"
 
-        types = {str(i): pa.float64() for i in numbers} | {str(i): pa.binary() for i in others}
+        types = dict.fromkeys(positions, pa.binary()) | {str(i): pa.float64() for i in numbers}
         size = max(_BATCH_BYTES // 4, 2**12 * len(names))
         options = (
             csv.ReadOptions(
@@ -79,8 +83,7 @@ def text_table(file: Path) -> Table:
             ),
             csv.ConvertOptions(
                 column_types=types,
-                include_columns=list(types),
-                null_values=MISSING,
+                null_values=[""],
                 strings_can_be_null=True,
                 decimal_point=layout.decimal,
             ),
@@ -88,7 +91,9 @@ def text_table(file: Path) -> Table:
         try:
             with csv.open_csv(file, *options) as reader:
                 for batch in reader:
-                    yield _without_blank_rows(batch).columns
+                    columns = _without_blank_rows(batch).columns
+                    _check_text(columns, layout, names)
+                    yield [columns[i] for i in numbers + others]
         except pa.ArrowInvalid as error:
             raise _explain(error, ragged, names) from None
 
@@ -102,6 +107,26 @@ def _without_blank_rows(batch: Any) -> Any:
     if not batch.columns[0].null_count:
         return batch
     return batch.filter(reduce(compute.or_, map(compute.is_valid, batch.columns)))
+
+
+def _check_text(columns: list[Any], layout: Layout, names: list[str]) -> None:
+    """Refuse what would be lost in the columns that are not read as numbers."""
+    separator, number = re.escape(layout.separator), r"-?[0-9][-+0-9.,eE]*"
+    swallowed = (
+        rf"{separator}{number}{separator}{number}\r?\n|\n{number}{separator}{number}{separator}"
+    )
+    for column, kind, name in zip(columns, layout.kinds, names, strict=True):
+        if not pa.types.is_binary(column.type):
+            continue
+        if compute.any(compute.match_substring_regex(column, swallowed)).as_py():
+            raise Refusal(f"A stray quotation mark in column {name!r} runs over several rows.")
+        if (
+            kind == "empty"
+            and compute.any(compute.match_substring_regex(column, f"^{number}$")).as_py()
+        ):
+            raise Refusal(
+                f"Its column {name!r} has an empty cell in data row 1, and numbers later."
+            )
 
 
 def _explain(error: Exception, ragged: list[Any], names: list[str]) -> Exception:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,50 +11,68 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import compute
 
-from ssvgpu.io.columns import Columns, as_ranges, choose_columns, choose_key, listing
-from ssvgpu.io.errors import Refusal, reading
+from ssvgpu.io.columns import Columns, as_ranges, check_width, choose_columns, choose_key, listing
+from ssvgpu.io.errors import FileError, NoRows, Refusal, reading
 from ssvgpu.io.features import ColumnSurvey, ends_in_totals, is_named_as_tag
-from ssvgpu.io.lazy import Lazy, Spool, with_columns
+from ssvgpu.io.lazy import Lazy, Spool, by_position, with_columns
 from ssvgpu.io.paths import kind_of
 from ssvgpu.io.sources import Table, parquet_table, text_table
 from ssvgpu.progress import each
 from ssvgpu.stages import stage
 
+_BURIED = ("lists as text", "lists inside records")
 _log = logging.getLogger("ssvgpu")
 
 
 @stage("transfer")
 def read_tables(
     files: list[Path], key: str | None, columns: Columns | None, label: str | None, spool: Spool
-) -> tuple[list[Any], list[Any]]:
+) -> tuple[list[tuple[Path, Any]], list[Any]]:
     """Each file's matrix and all the labels. The first file's columns are sought in the others."""
     open_table = parquet_table if kind_of(files[0]) == "parquet" else text_table
-    with reading(files[0]):
-        first = open_table(files[0])
+
+    def open_all() -> Iterator[tuple[Path, Table]]:
+        for file in files:
+            with reading(file), suppress(NoRows):
+                yield file, open_table(file)
+
+    if not (tables := list(open_all())):
+        raise FileError(f"{files[0]}: {NoRows()}")
+    first_file, first = tables[0]
+    with reading(first_file):
         by = [] if label is None else choose_columns([label], first.names)[:1]
         chosen, left_out = _choose(first, key, columns, by)
-    is_guess = columns is None and first.kinds[chosen[0]] != "lists"
-    survey, labels = ColumnSurvey(len(chosen)) if is_guess else None, list[Any]()
+    is_list = first.kinds[chosen[0]] == "lists"
+    survey = ColumnSurvey(len(chosen)) if columns is None and not is_list else None
+    labels: list[Any] = []
 
-    def read(file: Path) -> Lazy:
+    def read(item: tuple[Path, Table]) -> Lazy:
+        file, table = item
         with reading(file):
-            table = first if file == files[0] else open_table(file)
-            numbers, others = (_find(table, first, wanted, files[0]) for wanted in (chosen, by))
+            numbers, others = (_find(table, first, wanted, first_file) for wanted in (chosen, by))
             part = _decode(table, numbers, others, spool, survey, labels)
             if kind_of(file) == "text" and ends_in_totals(part):
-                raise Refusal("Its last row holds the columns' totals or means. Remove that row.")
+                raise Refusal("Its last rows hold the columns' totals or means. Remove them.")
             return part
 
-    parts: list[Any] = each(read, files)
-    if survey:
-        with reading(files[0]):
+    parts = each(read, tables)
+    with reading(first_file):
+        if survey:
             dropped = _settle(survey, first.names, chosen, left_out)
-        kept = [i for i in range(len(chosen)) if i not in dropped]
-        parts = [with_columns(part, kept) for part in parts]
+            parts = [
+                with_columns(p, [i for i in range(len(chosen)) if i not in dropped]) for p in parts
+            ]
+        elif key is not None:
+            parts = [by_position(part, columns) for part in parts]
+        elif columns is None and 0 < parts[0].shape[1] <= first.kinds.count("numbers") - 2:
+            raise Refusal(
+                f"It has both lists, in {_name(first.names, chosen[0])}, and more columns of "
+                "numbers. Choose with --key or --columns."
+            )
     if left_out:
         names = (f"{_name(first.names, i)} ({why})" for i, why in sorted(left_out.items()))
-        _log.warning("%s: Left out %s.", files[0], listing(names))
-    return parts, labels
+        _log.warning("%s: Left out %s.", first_file, listing(names))
+    return [(file, part) for (file, _), part in zip(tables, parts, strict=True)], labels
 
 
 def _name(names: list[str], i: int) -> str:
@@ -66,9 +85,10 @@ def _choose(
     """The columns to read, and the others with the reason, as far as names and types tell."""
     names, kinds = table.names, table.kinds
     every = [i for i in range(len(names)) if i not in by]
-    if columns is not None:
-        chosen = [i for i in choose_columns(columns, names) if i not in by]
-        if odd := [i for i in chosen if kinds[i] in ("text", "no numbers")]:
+    if columns is not None and key is None:
+        if not (chosen := [i for i in choose_columns(columns, names) if i not in by]):
+            raise Refusal("The labels cannot be the only column of coordinates too.")
+        if odd := [i for i in chosen if kinds[i] in ("text", "no numbers", *_BURIED)]:
             raise Refusal(f"Its {_name(names, odd[0])} holds {kinds[odd[0]]}.")
         return chosen, {}
     if lists := {names[i]: "lists" for i in every if kinds[i] == "lists"}:
@@ -77,6 +97,11 @@ def _choose(
     if key is not None:
         raise Refusal(f"It has no list column {key!r}. Choose among its columns with --columns.")
 
+    if buried := [i for i in every if kinds[i] in _BURIED]:
+        raise Refusal(
+            f"Its {_name(names, buried[0])} holds {kinds[buried[0]]}. Save those as a list column "
+            "in Parquet, or name other columns with --columns."
+        )
     tags = [i for i in every if is_named_as_tag(names[i])]
     if dressed := [i for i in every if kinds[i] == "formatted numbers" and i not in tags]:
         raise Refusal(
@@ -92,12 +117,11 @@ def _choose(
 def _find(table: Table, first: Table, wanted: list[int], first_file: Path) -> list[int]:
     if table.names == first.names:
         return wanted
-    if len(table.names) != len(first.names):
-        raise Refusal(
-            f"It has {len(table.names):,} columns, and {first_file} has {len(first.names):,}. "
-            "Shards must be equally wide."
-        )
+    width, expected = (len(t.names) - t.kinds.count("an index") for t in (table, first))
+    check_width(width, expected, first_file)
     positions = {name: i for i, name in enumerate(table.names)}
+    if len(positions) < len(table.names):
+        raise Refusal(f"Its columns differ from those of {first_file}, and some share a name.")
     if missing := [i for i in wanted if first.names[i] not in positions]:
         raise Refusal(f"It lacks {_name(first.names, missing[0])} of {first_file}.")
     return [positions[first.names[i]] for i in wanted]
@@ -158,7 +182,7 @@ def _values(column: Any, width: int | None, name: str, n_before: int) -> NDArray
     if width not in (None, len(column) // n):
         refuse(pa.array([True] * n), "is ragged: a list has another length")
     if not pa.types.is_integer(column.type) and not pa.types.is_floating(column.type):
-        column = column.cast(pa.float64())
+        column = column.cast(pa.uint8() if pa.types.is_boolean(column.type) else pa.float64())
     values: NDArray[Any] = column.to_numpy()
     if not (is_finite := np.isfinite(values)).all():
         refuse(pa.array(~is_finite), "holds NaN or infinity")

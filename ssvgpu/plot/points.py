@@ -43,7 +43,9 @@ def local(X: Any, dimensions: Any, ax: Axes | None = None) -> Axes:
     x, y = points[order].T
     dots = ax.scatter(x, y, s=size, c=values[order], vmin=low, vmax=high, linewidths=0)
     dots.set_rasterized(True)
-    ax.figure.colorbar(dots, ax=ax, label="local dimension").ax.tick_params(labelsize="small")
+    ax.figure.colorbar(dots, ax=ax, label="local dimension", extend="both").ax.tick_params(
+        labelsize="small"
+    )
     ax.locator_params(nbins=4)
     ax.set(xlabel=f"{name} 1", ylabel=f"{name} 2")
     return ax

@@ -21,7 +21,8 @@ def bfloat16() -> np.dtype:
     """That dtype, whose library takes longer to load than a small estimate does to run."""
     import ml_dtypes
 
-    return np.dtype(ml_dtypes.bfloat16)
+    dtype: np.dtype = np.dtype(ml_dtypes.bfloat16)
+    return dtype
 
 
 def as_matrix(X: Any) -> Array:

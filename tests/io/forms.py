@@ -106,7 +106,7 @@ FORMS = {
     ),
     "mark.csv": text("".join(LINES[1:]), "utf-8-sig"),
     "mark and header.csv": text(CSV, "utf-8-sig"),
-    "windows header.csv": text(CSV.replace("e0", "größe"), "cp1252"),
+    "windows header.csv": text(CSV.replace("e", "größe", 7), "cp1252"),
     "semicolons.csv": lambda p: FRAME.to_csv(p, sep=";", decimal=",", index=False),
     "semicolons alone.csv": lambda p: FRAME.to_csv(p, sep=";", decimal=",", header=False),
     "crlf.csv": text(CSV.replace("\n", "\r\n")),
@@ -120,6 +120,19 @@ FORMS = {
     "shuffled row numbers.csv": lambda p: FRAME.assign(n=np.arange(600) * 7 % 600).to_csv(p),
     "tabs.tsv": lambda p: FRAME.to_csv(p, sep="\t"),
     "row names.tsv": lambda p: FRAME.rename("r{}".format).to_csv(p, sep="\t", index_label=False),
+    "savetxt header.txt": lambda p: np.savetxt(p, np.c_[LABELS, X], header="label a b c d e f g"),
+    "units.csv": text("".join([LINES[0], "m,m,m,m,s,s,s\n", *LINES[1:]])),
+    "savetxt title.txt": lambda p: np.savetxt(p, X, header="six words make this very title"),
+    "title with commas.csv": text("a, b, c, d, e, 3\n" + CSV),
+    "wavenumbers.csv": lambda p: pd.DataFrame(X, columns=4000.5 - 2 * np.arange(7)).to_csv(
+        p, index=False
+    ),
+    "joined frames.csv": lambda p: pd.DataFrame(X, columns=[0, 1, 2, 0, 1, 2, 3]).to_csv(
+        p, index=False
+    ),
+    "dates.csv": lambda p: FRAME.assign(t="on 3 May 2020 at 5 pm 1 2 3 4 5 6 7 8").to_csv(p),
+    "batches of one.pt": lambda p: torch(p, lambda x: list(x[:, None])),
+    "two header rows.csv": text("a,a,a,a,b,b,b\n0,1,2,3,0,1,2\n" + "".join(LINES[1:])),
     "savetxt.txt": lambda p: np.savetxt(p, X),
 }
 BFLOAT16 = X.astype(ml_dtypes.bfloat16)

@@ -56,6 +56,41 @@ def test_shards_are_matched_by_their_columns_names(tmp_path):
     assert np.array_equal(np.asarray(load(tmp_path), np.float32), X)
 
 
+def test_a_first_row_of_whole_numbers_under_a_header_is_data(tmp_path):
+    saved(tmp_path, "t.csv", with_line("0,1,2,3,4,5,6\n", at=1))
+    assert load(tmp_path / "t.csv")[0].tolist() == list(range(7))
+
+
+def test_empty_shards_and_an_index_in_only_some(tmp_path):
+    FRAME[:0].to_parquet(tmp_path / "0.parquet")
+    FRAME[:300].to_parquet(tmp_path / "1.parquet")
+    FRAME[300:].to_parquet(tmp_path / "2.parquet", index=True)
+    assert np.array_equal(load(tmp_path), X)
+
+
+def test_a_compressed_shard_does_not_go_missing(tmp_path):
+    FRAME.to_csv(tmp_path / "0.csv")
+    FRAME.to_csv(tmp_path / "1.csv.gz")
+    with pytest.raises(ValueError, match=r"1\.csv\.gz: ssvgpu reads only"):
+        load(tmp_path)
+
+
+def test_large_shards_hold_no_file_open(tmp_path, monkeypatch):
+    monkeypatch.setattr(ssvgpu.io, "_SMALL_BYTES", 0)
+    folder, process = (
+        saved(tmp_path, "many", shards(*np.split(X, 100))),
+        pytest.importorskip("psutil").Process(),
+    )
+    before, opened = process.num_fds(), load(folder)
+    assert process.num_fds() < before + 10
+    assert estimate(opened) == estimate(X)
+
+
+def test_columns_of_a_list(tmp_path):
+    path = saved(tmp_path, "fixed list.parquet")
+    assert np.array_equal(load(path, key="embedding", columns=":4"), X[:, :4])
+
+
 def test_a_key_chooses_among_several(tmp_path):
     np.savez(path := tmp_path / "two.npz", train=X, test=X[:50])
     with pytest.raises(ValueError, match=r"two.npz.*'train' \(float32.*'test'.*--key"):
@@ -99,7 +134,9 @@ PIXELS = pd.DataFrame(np.random.default_rng(0).integers(256, size=(600, 20)))
         (FRAME.assign(y=LABELS), "'y' holds only whole numbers", "0:8 .* 0:7 "),
         (FRAME.assign(t=np.arange(600) / 7), "'t' rises in even steps", "0:8 .* 0:7 "),
         (PIXELS.assign(digit=LABELS), "'digit' holds a few small", "0:21 .* 0:20 "),
-        (PIXELS.assign(code=np.arange(600) ** 2), "'code' has a large whole", "0:21 .* 0:20 "),
+        (PIXELS.assign(code=np.arange(600) ** 2), "'code' rises from row", "0:21 .* 0:20 "),
+        (PIXELS.assign(code=LABELS * 10**6), "'code' has a large whole", "0:21 .* 0:20 "),
+        (PIXELS.assign(y=PIXELS[0]), "'y' is named unlike", "0:21 .* 0:20 "),
     ],
 )
 def test_a_column_in_doubt_is_asked_about(tmp_path, frame, doubt, ranges):
@@ -165,7 +202,7 @@ REFUSED = {
     "empty.csv": (text(""), "empty"),
     "empty folder": (lambda p: p.mkdir(), "holds no file"),
     "data.pkl": (text("x"), r"only files that end in \.npy"),
-    "header only.csv": (text(LINES[0]), "no columns of numbers"),
+    "header only.csv": (text(LINES[0]), "no rows"),
     "no rows.npy": (lambda p: np.save(p, X[:0]), "no rows"),
     "no rows.parquet": (lambda p: forms.lists(p, rows=[]), "no rows"),
     "boastful.npy": (lambda p: p.write_bytes(boastful()), "truncated: its header claims"),
@@ -190,7 +227,30 @@ REFUSED = {
     "word.csv": (with_line("1,2,#DIV/0!,4,5,6,7\n"), "'e2' holds '#DIV/0!'"),
     "infinite.csv": (with_line("1,2,inf,4,5,6,7\n"), "'e2' holds NaN or infinity"),
     "percent.csv": (lambda p: FRAME.assign(e3="5%").to_csv(p), "'e3' holds numbers with signs"),
-    "totals.csv": (with_line(",".join(map(str, X.sum(axis=0))), at=601), "last row.*totals"),
+    "totals.csv": (with_line(",".join(map(str, X.sum(axis=0))), at=601), "last rows.*totals"),
+    "nan row.csv": (with_line("nan," * 6 + "nan\n"), "NaN or infinity in data row 400"),
+    "nan first.txt": (
+        text("1.2 nan nan\n" + "1.5 2.5 3.5\n" * 20),
+        "NaN or infinity in data row 1",
+    ),
+    "gaps beside names.csv": (
+        lambda p: FRAME.shift().assign(n="cat").to_csv(p, index=False),
+        "empty cell",
+    ),
+    "late column.csv": (lambda p: FRAME.assign(e3=FRAME.e3[200:]).to_csv(p), "'e3' has an empty"),
+    "thousands.csv": (text("a,b\n" + '"1,591",173\n' * 20), "may group thousands"),
+    "aligned.txt": (lambda p: np.savetxt(p, X, "%10.4f"), "aligned by spaces"),
+    "quote.tsv": (
+        text("t\tx\ty\n" + "".join(f"{q}a\t1.5\t2\n" for q in [""] * 150 + ['"', "", '"'])),
+        "stray quot",
+    ),
+    "lists.csv": (lambda p: FRAME.assign(v="[0.1, 0.2]").to_csv(p), "'v' holds lists as text"),
+    "boxes.parquet": (
+        lambda p: FRAME.assign(box=[[1, 2]] * 600).to_parquet(p),
+        "--key or --columns",
+    ),
+    "one-hot.npz": (lambda p: np.savez(p, x=np.ones((20, 8, 8)), y=np.eye(20)), "several arrays"),
+    "appended.npy": (lambda p: p.write_bytes(boastful(600) * 2), "More follows"),
     "utf-16.csv": (text(CSV, "utf-16"), "not UTF-8"),
     "widths": (shards(X, X[:, :5]), r"1\.npy: It has 5 columns, and .*0\.npy has 7"),
     "nan": (shards(X, X * np.nan), r"NaN.*row 0 of .*1\.npy"),

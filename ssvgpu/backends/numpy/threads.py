@@ -54,7 +54,8 @@ class _Team:
 
 
 _team = _Team()
-os.register_at_fork(after_in_child=_team.reset)  # a child has none of the threads
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_team.reset)  # a child has none of the threads
 
 
 single_blas = _team.single_blas
