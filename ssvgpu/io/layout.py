@@ -158,8 +158,11 @@ def _text_header(lines: list[_Line], body: list[list[str]], kinds: list[str]) ->
     has_row_names = len(set(firsts)) == len(body) and (
         kinds[0] == "text" or "".join(firsts).isdigit()
     )
-    if has_row_names and lines and lines[-1].fills(width - 1):  # R gives those no header
-        headers.append(["", *lines[-1].cells[: width - 1]])
+    if lines and lines[-1].fills(width - 1):
+        if kinds[-1] == "empty":  # only the rows end in a separator
+            headers.append([*lines[-1].cells[: width - 1], ""])
+        elif has_row_names:  # R gives those no header
+            headers.append(["", *lines[-1].cells[: width - 1]])
     return max(reversed(headers), key=lambda cells: len(set(cells)), default=None)
 
 

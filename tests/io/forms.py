@@ -114,6 +114,9 @@ FORMS = {
     "title.csv": text("Embeddings of run 7\n\n" + CSV),
     "padded title.csv": text('"Run 7, final",,,,,,\n,,,,,,\n' + "".join(LINES[1:])),
     "trailing commas.csv": text(CSV.replace("\n", ",\n")),
+    "trailing commas below.csv": text(
+        "id," + LINES[0] + "".join(f"{i},{x[:-1]},\n" for i, x in enumerate(LINES[1:]))
+    ),
     "padded cells.csv": text(CSV.replace(",", ", ")),
     "quoted.csv": lambda p: FRAME.to_csv(p, quoting=1),
     "captions.csv": lambda p: FRAME.assign(caption=WORDS, image_id=LABELS * 7).to_csv(p),
