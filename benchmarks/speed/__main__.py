@@ -42,7 +42,8 @@ def main() -> None:
             rows.append(row)
         if rows:
             results[name] = {"machine": harness.machine(), "rows": rows}
-            options.output.write_text(harness.to_json(results))
+            options.output.write_text(text := harness.to_json(results))
+            results = json.loads(text)  # as rounded there
             print(tables.render(name, results[name]), end="\n\n")
     if options.update_docs:
         tables.DOCS.write_text(tables.fill(tables.DOCS.read_text(), results))
