@@ -33,14 +33,7 @@ def _opened(
         labels = io.read_labels(label_file)
         files = [file for file in files if not file.samefile(label_file)]
     for output, suffixes in outputs:
-        check_output(output, suffixes, [*files, *filter(None, [label_file])])
-        folders = (Path(path).resolve() for path in paths)
-        if (
-            output
-            and output.suffix.lower() in (".npy", ".csv")
-            and any(map(output.resolve().is_relative_to, folders))
-        ):
-            raise ValueError(f"{output}: It would be taken for a shard. Name another folder.")
+        check_output(output, suffixes, [*files, *filter(None, [label_file])], paths)
     with showing("auto"):
         loaded = io.read(files, key=key, columns=columns, label=None if label_file else by)
         if label_file and len(labels) != len(loaded.matrix):

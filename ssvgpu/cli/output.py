@@ -56,8 +56,13 @@ def show(result: Any, as_json: bool) -> None:
         print(result)
 
 
-def check_output(output: Path | None, suffixes: tuple[str, ...], inputs: list[Path]) -> None:
-    """Refuse, before any work, a file that cannot or must not be written."""
+def check_output(
+    output: Path | None, suffixes: tuple[str, ...], inputs: list[Path], paths: list[str]
+) -> None:
+    """Refuse, before any work, a file that cannot or must not be written.
+
+    ``inputs`` are the files that will be read, and ``paths`` are as the user named them.
+    """
     if output is None:
         return
     if output.exists() and any(map(output.samefile, inputs)):
@@ -68,6 +73,10 @@ def check_output(output: Path | None, suffixes: tuple[str, ...], inputs: list[Pa
         problem = "It is not a file"
     elif not os.access(output.resolve().parent, os.W_OK):
         problem = "Its folder does not exist, or cannot be written to"
+    elif output.suffix.lower() in (".npy", ".csv") and any(
+        output.resolve().is_relative_to(Path(path).resolve()) for path in paths
+    ):
+        raise ValueError(f"{output}: It would be taken for a shard. Name another folder.")
     else:
         return
     raise ValueError(f"{output}: {problem}. Name another output.")

@@ -15,9 +15,13 @@ _MEDOID_SAMPLE = 24
 _HALF_UNIT = 256
 
 
+def _medoid_step(index: Array) -> int:
+    return max(len(index) // _MEDOID_SAMPLE, 1)
+
+
 def medoid_sample(index: Array) -> Array:
     """Enough of some row numbers to find their middle."""
-    return index[:: max(len(index) // _MEDOID_SAMPLE, 1)]
+    return index[:: _medoid_step(index)]
 
 
 class Medoid(NamedTuple):
@@ -31,7 +35,7 @@ class Medoid(NamedTuple):
     @classmethod
     def of(cls, points: Points, index: Array) -> Self:
         """The medoid of some rows, and its position among them."""
-        backend, xp, step = points.backend, points.backend.xp, max(len(index) // _MEDOID_SAMPLE, 1)
+        backend, xp, step = points.backend, points.backend.xp, _medoid_step(index)
         rows = points.store.take(index[::step])
         each = xp.arange(n := len(rows.data))
         apart = backend.distances(rows, xp.tile(each, (n, 1)), rows, each)

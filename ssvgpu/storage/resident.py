@@ -16,8 +16,7 @@ class Resident(LocalStore):
         super().__init__(data, backend, [0, len(data)])
 
     def _read(self, piece: Piece) -> Array:
-        block = Rows(self.data[piece.span])
-        return (block if piece.picks is None else block[self.backend.xp.asarray(piece.picks)]).data
+        return self.data[piece.span]  # no piece has picks, since single rows are read in place
 
     def holding(self, index: Array) -> Self:
         return self
