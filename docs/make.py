@@ -56,9 +56,11 @@ def _members(cls: type) -> Iterator[str]:
 _MEMBERS = {
     "Benchmark": "timings speedup agree to_dict",
     "DimensionEstimator": "fit",
+    "Embedding": "fit transform",
     "Estimate": "advice plot summary to_dict",
     "Estimates": "plot to_dict to_frame",
     "Neighborhoods": "from_distances k nearest",
+    "Ring": "to_dict",
     "Timing": "total",
 }
 
@@ -77,10 +79,10 @@ def reference() -> str:
         },
         "Estimators": {"DimensionEstimator": DimensionEstimator, **estimators},
     }
-    for module in ("plot", "datasets"):
+    for module in ("manifold", "plot", "datasets"):
         members = ((name, getattr(public[module], name)) for name in public[module].__all__)
         sections[f"ssvgpu.{module}"] = {
-            f"{module}.{name}": item for name, item in members if inspect.isfunction(item)
+            f"{module}.{name}": item for name, item in members if name != "Dataset"
         }
     parts = ["# API reference", "`python docs/make.py` builds this page from the docstrings."]
     for title, items in sections.items():

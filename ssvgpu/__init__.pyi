@@ -1,4 +1,4 @@
-from . import datasets, plot
+from . import datasets, manifold, plot
 from .api import compare, estimate, find_neighbors
 from .estimators import (
     CD,
@@ -60,6 +60,7 @@ __all__ = [
     "find_neighbors",
     "load",
     "local_dimension",
+    "manifold",
     "plot",
     "profile",
     "stratify",

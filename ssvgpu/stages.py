@@ -7,8 +7,12 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Literal, TypeAlias, get_args
 
-Stage: TypeAlias = Literal["transfer", "check", "search", "local distances", "volumes", "rule"]
-STAGES: tuple[Stage, ...] = get_args(Stage)
+_OfEstimate: TypeAlias = Literal[
+    "transfer", "check", "search", "local distances", "volumes", "rule"
+]
+Stage: TypeAlias = _OfEstimate | Literal["paths", "rings", "embedding", "clustering"]
+STAGES: tuple[Stage, ...] = get_args(_OfEstimate)
+"""Those of an estimate."""
 
 _stage: ContextVar[Stage] = ContextVar("stage", default="rule")
 _on_change: ContextVar[Callable[[], None]] = ContextVar("on_change", default=lambda: None)

@@ -148,3 +148,30 @@ def test_info_without_a_gpu(run, monkeypatch):
 
 def test_info_with_a_gpu(run, emulated):
     assert "Emulator, 16 GiB" in run("info").stdout
+
+
+def test_rings_are_those_of_the_library(run):
+    np.save("tube.npy", tube := ssvgpu.datasets.cylinder(400).X)
+    [ring] = ssvgpu.manifold.find_rings(tube)
+    assert json.loads(run("rings tube.npy --json --plot f.svg").stdout) == [ring.to_dict()]
+    assert "ring 1" in Path("f.svg").read_text()
+    assert f"{ring.length:.4g}" in run("rings tube.npy").stdout
+    assert run("rings X.npy").stdout == "There are no rings.\n"
+
+
+@pytest.mark.parametrize("name", ["Y.npy", "Y.csv", "Y.txt"])
+def test_embed_writes_coordinates_that_load_again(run, name):
+    assert "4 coordinate(s)" in run("embed X.npy -o", name).stderr
+    assert_close(ssvgpu.load(name), ssvgpu.manifold.Isomap().fit_transform(X), atol=1e-10)
+
+
+def test_embed_takes_its_options(run):
+    Y = np.loadtxt(run("embed X.npy --method mds --components 2").stdout.splitlines())
+    assert_close(Y, ssvgpu.manifold.ClassicalMDS(n_components=2).fit_transform(X), atol=1e-10)
+    run("embed X.npy --neighbors 7 --exact -o Y.npy --plot a.png --plot-variance b.png")
+    assert_close(
+        np.load("Y.npy"), ssvgpu.manifold.Isomap(n_neighbors=7).fit_transform(X), atol=1e-9
+    )
+    assert Path("a.png").read_bytes() != Path("b.png").read_bytes()
+    assert "two outputs" in run("embed X.npy --plot a.png --plot-variance a.png", status=1).stderr
+    assert "for --method isomap" in run("embed X.npy --method mds --exact", status=2).stderr

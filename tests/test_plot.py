@@ -15,6 +15,8 @@ from tests.naive import assert_close
 X = datasets.ball(1500, 3, ambient=12, noise=0.01).X
 RESULT = estimate(X)
 HOSTILE = ["$\\frac{$", "<script>x</script>", "_hidden", "a very long name " * 9]
+TUBE = datasets.cylinder(400).X
+ISOMAP = ssvgpu.manifold.Isomap().fit(TUBE)
 PLOTS = {
     "scales": RESULT.plot,
     "cd": lambda ax: estimate(X, "cd").plot(ax),
@@ -23,6 +25,9 @@ PLOTS = {
     "comparison": lambda ax: Estimates(dict.fromkeys(HOSTILE, RESULT)).plot(ax),
     "profile": lambda ax: plot.profile(dict.fromkeys(range(40), RESULT), ax),
     "local": lambda ax: plot.local(X, ssvgpu.local_dimension(X), ax),
+    "embedding": lambda ax: plot.embedding(ISOMAP, ssvgpu.manifold.find_rings(TUBE), ax=ax),
+    "line": lambda ax: plot.embedding(TUBE[:, :1], colors=TUBE[:, 2], ax=ax),
+    "residual variance": lambda ax: plot.residual_variance(ISOMAP, ax),
     "times": lambda ax: plot.times(ssvgpu.benchmark(X, repeats=1), ax),
 }
 
@@ -71,3 +76,19 @@ def test_refusals():
         plot.scales(estimate(X, "mle"))
     with pytest.raises(ValueError, match="1,500 rows"):
         plot.local(X, [1, 2])
+
+
+def test_an_embedding_shows_each_ring_closed_and_in_three_dimensions():
+    [ring] = ssvgpu.manifold.find_rings(TUBE)
+    ax = plot.embedding(ISOMAP, [ring])
+    pyplot.close(ax.figure)
+    path = np.transpose(ax.lines[0].get_data_3d())
+    assert_close(path, ISOMAP.embedding_[[*ring.rows, ring.rows[0]]])
+    with pytest.raises(ValueError, match="other data"):
+        plot.embedding(TUBE[:20], [ring])
+
+
+def test_residual_variance_marks_the_coordinates_kept():
+    curve, mark = plot.residual_variance(ISOMAP, new_axes(Figure)).lines
+    assert_close(curve.get_ydata(), ISOMAP.residual_variance_)
+    assert mark.get_xdata()[0] == 3

@@ -6,7 +6,7 @@ from importlib import import_module
 
 import typer
 
-from ssvgpu.cli import commands, info
+from ssvgpu.cli import commands, info, manifold
 from ssvgpu.cli.output import reporting
 
 app = typer.Typer(
@@ -22,6 +22,8 @@ for command in (
     commands.estimate,
     commands.compare,
     commands.local,
+    manifold.rings,
+    manifold.embed,
     commands.bench,
     commands.demo,
     info.info,

@@ -1,54 +1,24 @@
-"""The commands that work on data."""
+"""The commands that estimate dimensions."""
 
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Annotated, Any
 
-from typer import BadParameter, Option
+from typer import Option
 
 import ssvgpu
-from ssvgpu.cli.options import Backend, Columns, Json, Key, Method, Metric, Paths, Plot, Seed
-from ssvgpu.cli.output import FIGURES, VALUES, check_output, save_figure, save_values, show
-from ssvgpu.progress import showing
-
-_LABEL_FILES = (".npy", ".txt")
-
-
-@contextmanager
-def _opened(
-    paths: list[str],
-    key: str | None,
-    columns: str | None,
-    outputs: list[tuple[Path | None, tuple[str, ...]]],
-    by: str | None = None,
-) -> Iterator[tuple[Any, Any]]:
-    """The points and their labels, once the outputs are known to be safe. Errors name the input."""
-    from ssvgpu import io
-
-    label_file = Path(by) if by and by.lower().endswith(_LABEL_FILES) else None
-    files = io.find_files(paths)
-    if label_file:
-        labels = io.read_labels(label_file)
-        files = [file for file in files if not file.samefile(label_file)]
-    for output, suffixes in outputs:
-        check_output(output, suffixes, [*files, *filter(None, [label_file])], paths)
-    with showing("auto"):
-        loaded = io.read(files, key=key, columns=columns, label=None if label_file else by)
-        if label_file and len(labels) != len(loaded.matrix):
-            raise ValueError(
-                f"{label_file}: It has {len(labels):,} labels for {len(loaded.matrix):,} rows."
-            )
-        try:
-            yield loaded.matrix, labels if label_file else loaded.labels
-        except io.FileError:
-            raise
-        except (ValueError, TypeError) as error:
-            if re.match(r"\w+ must be one of", str(error)):
-                raise BadParameter(str(error)) from None
-            source = paths[0] if len(paths) == 1 else f"{paths[0]} and {len(paths) - 1} more"
-            raise io.FileError(f"{source}: {error}") from error
+from ssvgpu.cli.inputs import opened
+from ssvgpu.cli.options import (
+    Backend,
+    Columns,
+    Json,
+    Key,
+    Method,
+    Metric,
+    Output,
+    Paths,
+    Plot,
+    Seed,
+)
+from ssvgpu.cli.output import FIGURES, VALUES, save_figure, save_values, show
 
 
 def estimate(
@@ -71,7 +41,7 @@ def estimate(
 ) -> None:
     """Estimate the intrinsic dimension."""
     options: dict[str, Any] = {"metric": metric, "backend": backend, "random_state": seed}
-    with _opened(paths, key, columns, [(plot, FIGURES)], by) as (X, labels):
+    with opened(paths, key, columns, [(plot, FIGURES)], by) as (X, labels):
         if labels is None:
             result: Any = ssvgpu.estimate(X, method, **options)
         else:
@@ -101,7 +71,7 @@ def compare(
 ) -> None:
     """Run several methods on one search."""
     chosen = [[name.strip() for name in ",".join(methods).split(",")]] if methods else []
-    with _opened(paths, key, columns, [(plot, FIGURES)]) as (X, _):
+    with opened(paths, key, columns, [(plot, FIGURES)]) as (X, _):
         results = ssvgpu.compare(X, *chosen, metric=metric, backend=backend, random_state=seed)
     save_figure(plot, results.plot, len(results))
     show(results, json)
@@ -109,10 +79,7 @@ def compare(
 
 def local(
     paths: Paths,
-    output: Annotated[
-        Path | None,
-        Option("--output", "-o", metavar="FILE", help="A .npy, .csv or .txt file, not stdout."),
-    ] = None,
+    output: Output = None,
     method: Annotated[
         str, Option(metavar="NAME", help="auto, mle, tle, mom, mada, ess, dd or lpca.")
     ] = "auto",
@@ -123,10 +90,10 @@ def local(
     plot: Plot = None,
 ) -> None:
     """Write the dimension around each row, in the rows' order."""
-    with _opened(paths, key, columns, [(plot, FIGURES), (output, VALUES)]) as (X, _):
+    with opened(paths, key, columns, [(plot, FIGURES), (output, VALUES)]) as (X, _):
         values = ssvgpu.local_dimension(X, method, metric=metric, backend=backend)
     save_figure(plot, lambda ax: ssvgpu.plot.local(X, values, ax))
-    save_values(output, values)
+    save_values(output, values, ["dimension"])
 
 
 def bench(
@@ -140,7 +107,7 @@ def bench(
     json: Json = False,
 ) -> None:
     """Time the CPU beside the GPU."""
-    with _opened(paths, key, columns, [(plot, FIGURES)]) as (X, _):
+    with opened(paths, key, columns, [(plot, FIGURES)]) as (X, _):
         result = ssvgpu.benchmark(X, method, metric=metric, random_state=seed)
     save_figure(plot, lambda ax: ssvgpu.plot.times(result, ax))
     show(result, json)

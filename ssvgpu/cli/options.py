@@ -32,4 +32,8 @@ Columns = Annotated[
 ]
 Seed = Annotated[int, Option(metavar="N", min=0, help="Seeds the test points and simplices.")]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Write a figure: .pdf, .svg or .png.")]
+Output = Annotated[
+    Path | None,
+    Option("--output", "-o", metavar="FILE", help="A .npy, .csv or .txt file, not stdout."),
+]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON, and nothing else.")]

@@ -49,11 +49,16 @@ def reporting(command: Callable[..., None]) -> Callable[..., None]:
 def show(result: Any, as_json: bool) -> None:
     """Print a result."""
     if as_json:
-        print(json.dumps(result.to_dict(), indent=2, allow_nan=False))
+        show_json(result.to_dict())
     elif isinstance(result, Estimate):
         print(as_table(result.summary()), result.advice, sep="\n\n")
     else:
         print(result)
+
+
+def show_json(value: Any) -> None:
+    """Print plain values."""
+    print(json.dumps(value, indent=2, allow_nan=False))
 
 
 def check_output(
@@ -100,7 +105,9 @@ def _whole(output: Path) -> Iterator[IO[bytes]]:
     print(f"Wrote {printable(output)}", file=sys.stderr)
 
 
-def save_figure(output: Path | None, draw: Callable[[Any], Any], n_lines: int = 0) -> None:
+def save_figure(
+    output: Path | None, draw: Callable[[Any], Any], n_lines: int = 0, is_3d: bool = False
+) -> None:
     """Draw on new axes and save them, if there is an output."""
     if output is None:
         return
@@ -109,19 +116,19 @@ def save_figure(output: Path | None, draw: Callable[[Any], Any], n_lines: int = 
 
     from ssvgpu.plot.axes import new_axes
 
-    figure = draw(new_axes(Figure, n_lines)).figure
+    figure = draw(new_axes(Figure, n_lines, is_3d)).figure
     with _whole(output) as stream, rc_context({"pdf.fonttype": 42}):  # as journals ask
         figure.savefig(stream, format=output.suffix[1:].lower(), dpi=300)
 
 
-def save_values(output: Path | None, values: Any) -> None:
-    """Write a number for each row, by default to standard output."""
+def save_values(output: Path | None, values: Any, names: list[str], digits: int = 6) -> None:
+    """Write the named numbers for each row, by default to standard output."""
     import numpy as np
 
     if output is None:
-        return np.savetxt(sys.stdout, values, "%.6g")
+        return np.savetxt(sys.stdout, values, f"%.{digits}g", "\t")
     with _whole(output) as stream:
         if (suffix := output.suffix.lower()) == ".npy":
             return np.save(stream, values)
-        header = "dimension" if suffix == ".csv" else ""
-        return np.savetxt(stream, values, "%.6g", header=header, comments="")
+        separator, header = (",", ",".join(names)) if suffix == ".csv" else ("\t", "")
+        return np.savetxt(stream, values, f"%.{digits}g", separator, header=header, comments="")

@@ -7,6 +7,7 @@
 
 from ssvgpu.datasets.base import Dataset
 from ssvgpu.datasets.embeddings import fourier_features, random_network
+from ssvgpu.datasets.loops import arc, cylinder, figure_of_eight, torus
 from ssvgpu.datasets.manifolds import (
     beta_curves,
     coil,
@@ -36,20 +37,24 @@ from ssvgpu.datasets.shapes import (
     simplex,
     simplex_surface,
     sphere,
+    stretched_paraboloid,
 )
 from ssvgpu.datasets.suites import curved_manifolds, standard_manifolds
 
 __all__ = [
     "Dataset",
     "anisotropic_gaussian",
+    "arc",
     "ball",
     "beta_curves",
     "coil",
     "cube",
     "cube_surface",
     "curved_manifolds",
+    "cylinder",
     "delay_embed",
     "ellipsoid",
+    "figure_of_eight",
     "fourier_features",
     "gaussian",
     "harmonic_curve",
@@ -69,6 +74,8 @@ __all__ = [
     "sphere",
     "spring",
     "standard_manifolds",
+    "stretched_paraboloid",
     "swiss_roll",
+    "torus",
     "warped_cube",
 ]

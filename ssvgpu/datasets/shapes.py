@@ -1,9 +1,9 @@
-"""The eleven shapes of Wissel (2017, section 3.5.4)."""
+"""The shapes of Wissel (2017, section 3.5.4 and chapter 4)."""
 
 import numpy as np
 from numpy.random import Generator as Rng
 
-from ssvgpu.datasets.base import Cloud, generator
+from ssvgpu.datasets.base import Cloud, generator, of_dimension
 
 
 def _directions(rng: Rng, n: int, columns: int) -> Cloud:
@@ -79,6 +79,13 @@ def paraboloid(rng: Rng, n: int, m: int) -> Cloud:
     waits = rng.exponential(size=(n, m + 1))
     X = 1 / (1 + waits[:, 1:] / waits[:, :1])
     return np.column_stack([X, (X**2).sum(axis=1)])
+
+
+@of_dimension(3)
+def stretched_paraboloid(rng: Rng, n: int, m: int) -> Cloud:
+    """A `paraboloid` whose fourth column is ``x^2 + (4 y)^2 + (16 z)^2``: nearly a line."""
+    X = paraboloid(n, m, random_state=rng).X[:, :m]
+    return np.column_stack([X, X**2 @ [1, 16, 256]])
 
 
 @generator

@@ -3,13 +3,12 @@
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, ClassVar, Self, TypeAlias, dataclass_transform
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
-from ssvgpu.neighbors import Neighborhoods, Survey, as_input, with_source
+from ssvgpu.base import Estimator
+from ssvgpu.neighbors import Survey, as_input, n_columns, with_source
 from ssvgpu.parameters import Seed, check_integer, draw_seed
 from ssvgpu.result import Estimate
 
@@ -17,16 +16,7 @@ Rule: TypeAlias = Callable[[Survey], dict[str, Any]]
 """Takes the survey of the checked data, and gives the method's own fields of `Estimate`."""
 
 
-@dataclass_transform(kw_only_default=True, eq_default=False)
-class _Parameters:
-    """Gives each subclass an ``__init__`` that stores its annotated fields, as keywords."""
-
-    def __init_subclass__(cls, **options: Any) -> None:
-        super().__init_subclass__(**options)
-        dataclass(cls, kw_only=True, repr=False, eq=False)
-
-
-class DimensionEstimator(_Parameters, BaseEstimator, ABC):  # type: ignore[misc]
+class DimensionEstimator(Estimator, ABC):
     """A scikit-learn estimator of intrinsic dimension.
 
     Attributes
@@ -98,13 +88,7 @@ class DimensionEstimator(_Parameters, BaseEstimator, ABC):  # type: ignore[misc]
         options = self.metric, self.backend, self.knn, self.progress
         self.estimate_ = with_source(data, lambda source: run(Survey(source, seed)), *options)
         self.dimension_ = self.estimate_.dimension
-        self.n_features_in_ = (
-            data.points.n_columns if isinstance(data, Neighborhoods) else data.shape[1]
-        )
-        names = list(getattr(X, "columns", [None]))
-        self.__dict__.pop("feature_names_in_", None)
-        if all(isinstance(name, str) for name in names):
-            self.feature_names_in_ = np.array(names, dtype=object)
+        self._remember_columns(X, n_columns(data))
         return self
 
 

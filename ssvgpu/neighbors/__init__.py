@@ -20,6 +20,7 @@ from ssvgpu.progress import showing
 from ssvgpu.storage import backend_for
 
 __all__ = [
+    "Lookup",
     "Neighborhoods",
     "Request",
     "Search",
@@ -28,6 +29,7 @@ __all__ = [
     "all_rows",
     "as_input",
     "choose_engine",
+    "n_columns",
     "with_source",
 ]
 
@@ -42,6 +44,11 @@ def as_input(X: Any, metric: str) -> Array | Neighborhoods:
     if metric == "cosine" and X.points.metric == "euclidean":
         raise ValueError("These neighbours are Euclidean. Pass metric='cosine' to find_neighbors.")
     return X
+
+
+def n_columns(data: Array | Neighborhoods) -> int:
+    """The width of a result of `as_input`."""
+    return data.points.n_columns if isinstance(data, Neighborhoods) else int(data.shape[1])
 
 
 def all_rows(origin: Source | Neighborhoods, k: int) -> Neighborhoods:

@@ -68,12 +68,8 @@ class Search(Source):
         self.points = points
         self.engine, self.name = engine, engine.name
 
-    def neighborhoods(self, queries: Array, k: int) -> Neighborhoods:
-        return self.serve([Request(queries, k, self.points.distinct)])[0]
-
     @stage("search")
     def serve(self, requests: list[Request]) -> list[Neighborhoods]:
-        """The neighbourhoods for several requests, which share their passes over the data."""
         xp, dtype = self.points.backend.xp, self.engine.dtype(self.points.n_columns)
         answers = [self._blank(request, dtype == np.float16) for request in requests]
         sample = medoid_sample(self.points.distinct)

@@ -11,8 +11,6 @@ from ssvgpu.estimators import LOCAL_METHODS
 from ssvgpu.estimators.multiscale.by_row import check_neighbors, row_dimensions
 from ssvgpu.neighbors import Neighborhoods, Source, all_rows, as_input, with_source
 from ssvgpu.parameters import check_choice
-from ssvgpu.points import Space
-from ssvgpu.storage import move_beside
 
 
 def local_dimension(
@@ -63,7 +61,7 @@ def local_dimension(
 
     def work(origin: Source | Neighborhoods) -> Array:
         values = measure(origin).astype(np.float32)
-        return for_every_row(values, origin.points, values if data is origin else data)
+        return origin.points.for_every_row(values, values if data is origin else data)
 
     return with_source(data, work, metric, backend, knn, progress)
 
@@ -76,9 +74,3 @@ def _by_method(
     k: int, measure: Callable[[Neighborhoods], Array], origin: Source | Neighborhoods
 ) -> Array:
     return measure(all_rows(origin, k))
-
-
-def for_every_row(values: Array, points: Space, like: Array) -> Array:
-    """The distinct rows' values spread over all rows, where the user's matrix is."""
-    spread = values[points.backend.xp.searchsorted(points.distinct, points.first_copy)]
-    return move_beside(spread, like)

@@ -15,7 +15,6 @@ from ssvgpu.estimators.multiscale.by_row import DEFAULT_NEIGHBORS, check_neighbo
 from ssvgpu.io import as_data
 from ssvgpu.neighbors import Neighborhoods, Source, with_source
 from ssvgpu.parameters import Seed, check_choice
-from ssvgpu.parts.local import for_every_row
 from ssvgpu.storage import take_rows
 
 _EDGES = np.arange(-1, 7.5, 0.02)  # of the bins of log dimension
@@ -117,7 +116,7 @@ def stratify(
         found[present] = [dimension_of(labels == c) for c in present]
         dimensions = np.unique(found[present])
         labels = xp.asarray(np.searchsorted(dimensions, found))[labels]
-        return Strata(for_every_row(labels, points, data), tuple(dimensions.tolist()))
+        return Strata(points.for_every_row(labels, data), tuple(dimensions.tolist()))
 
     return with_source(data, work, metric, backend, knn, progress)
 

@@ -7,10 +7,8 @@ from matplotlib.axes import Axes
 
 from ssvgpu.backends import NumpyBackend
 from ssvgpu.io import as_data
-from ssvgpu.plot.axes import or_new
+from ssvgpu.plot.axes import as_numbers, dot_size, or_new, some_rows
 from ssvgpu.storage import in_memory, take_rows
-
-_MOST_POINTS = 10_000
 
 
 def local(X: Any, dimensions: Any, ax: Axes | None = None) -> Axes:
@@ -29,18 +27,16 @@ def local(X: Any, dimensions: Any, ax: Axes | None = None) -> Axes:
         raise ValueError(
             f"There are {len(data):,} rows, and values of shape {np.shape(dimensions)}."
         )
-    rng = np.random.default_rng(0)
-    rows = np.sort(rng.choice(len(data), min(len(data), _MOST_POINTS), replace=False))
+    rng, rows = np.random.default_rng(0), some_rows(len(data))
     points = host.adopt(in_memory(take_rows(data, rows))).astype(float)
-    values = np.array(dimensions.tolist() if hasattr(dimensions, "tolist") else dimensions)[rows]
+    values = as_numbers(dimensions)[rows]
     name = "coordinate"
     if points.shape[1] != 2:
         name, points = "principal component", _project(points)
 
     ax, order = or_new(ax), rng.permutation(len(rows))  # so that no class hides another
     low, high = np.quantile(values, [0.02, 0.98]) + np.array([-0.25, 0.25])
-    size = float(np.clip(6000 / len(rows), 1.5, 16))
-    x, y = points[order].T
+    size, (x, y) = dot_size(len(rows)), points[order].T
     dots = ax.scatter(x, y, s=size, c=values[order], vmin=low, vmax=high, linewidths=0)
     dots.set_rasterized(True)
     ax.figure.colorbar(dots, ax=ax, label="local dimension", extend="both").ax.tick_params(

@@ -43,12 +43,27 @@ class Points(Space):
     @stage("check")
     def check(cls, data: Any, backend: Backend, metric: str) -> Self:
         """Make the points of a matrix from `as_matrix`, or say what is wrong with it."""
-        xp, n = backend.xp, len(data)
-        check_count(n, n)
-        store = open_store(data, backend)
-        fingerprints, magnitude = scan_finite(store)
-        _refuse_distances(store, magnitude or 1)
+        check_count(len(data), len(data))
+        points, fingerprints = cls._scan(data, backend, metric)
+        _refuse_distances(points.store.weighted(None), points.magnitude or 1)
+        if metric == "cosine":
+            distinct, first_copy = distinct_directions(points.store, length=1 / points.unit)
+        else:
+            distinct, first_copy = distinct_rows(points.store, fingerprints)
+        check_count(len(distinct), len(data))
+        return replace(points, distinct=distinct, first_copy=first_copy)
 
+    @classmethod
+    def as_given(cls, data: Any, backend: Backend, metric: str) -> Self:
+        """As `check`, for any number of rows, all of which count as distinct."""
+        if not len(data):
+            raise ValueError(f"X has 0 sample(s) (shape={data.shape}). Pass at least one row.")
+        return cls._scan(data, backend, metric)[0]
+
+    @classmethod
+    def _scan(cls, data: Any, backend: Backend, metric: str) -> tuple[Self, Array]:
+        xp, n, store = backend.xp, len(data), open_store(data, backend)
+        fingerprints, magnitude = scan_finite(store)
         exponent = math.frexp(magnitude)[1]
         gain = 2.0 ** (min(max(exponent, _EXPONENTS[0]), _EXPONENTS[1]) - exponent)
         store, unit = store.weighted(None if gain == 1 else xp.full(n, gain)), 1 / gain
@@ -58,11 +73,8 @@ class Points(Space):
             remedy = "Such a row has no direction: drop them, or use metric='euclidean'"
             refuse_rows(backend, xp.isinf(weights), "only zeros or subnormal numbers", remedy, data)
             store, unit = store.weighted(weights), max(gain, 1)
-            distinct, first_copy = distinct_directions(store, length=1 / unit)
-        else:
-            distinct, first_copy = distinct_rows(store, fingerprints)
-        check_count(len(distinct), n)
-        return cls(backend, store, distinct, first_copy, magnitude, unit, metric)
+        rows = xp.arange(n)
+        return cls(backend, store, rows, rows, magnitude, unit, metric), fingerprints
 
     @property
     def n_columns(self) -> int:

@@ -11,7 +11,7 @@ import numpy as np
 from ssvgpu.backends import Array, Backend, Rows
 from ssvgpu.backends.base import Precision
 from ssvgpu.backends.spectra import centred_spectra
-from ssvgpu.storage import Shards, Store
+from ssvgpu.storage import Shards, Store, move_beside
 
 MIN_POINTS = 10
 
@@ -53,6 +53,14 @@ class Space(ABC):
     def in_user_units(self, length: float) -> float:
         """A length as it is measured here, in the user's units and short of infinity."""
         return min(length * self.unit, sys.float_info.max)
+
+    def positions(self, rows: Array) -> Array:
+        """Where some distinct rows are in `distinct`."""
+        return self.backend.xp.searchsorted(self.distinct, rows) if self.n_duplicates else rows
+
+    def for_every_row(self, values: Array, like: Array) -> Array:
+        """The distinct rows' values spread over all rows, where the user's matrix is."""
+        return move_beside(values[self.positions(self.first_copy)], like)
 
     def varying_columns(self, enough: int) -> int:
         """How many columns are not constant, or ``enough`` if that is fewer."""
