@@ -3,6 +3,8 @@
 import json
 import platform
 import re
+import tracemalloc
+from collections.abc import Callable
 from contextlib import suppress
 from importlib.metadata import distributions
 from pathlib import Path
@@ -18,7 +20,8 @@ from ssvgpu.backends import cuda_backend
 
 Row = dict[str, Any]
 _PACKAGES = (
-    r"ssvgpu|numpy|numba|scipy|scikit-(learn|dimension)|dask|torch(id)?|faiss-.*|cu(py|ml)-.*"
+    r"ssvgpu|numpy|numba|ripser|scipy|scikit-(learn|dimension)|dask|torch(id)?|faiss-.*"
+    r"|cu(py|ml)-.*"
 )
 
 
@@ -48,6 +51,16 @@ def bare_product(X: np.ndarray, queries: np.ndarray) -> float:
             np.matmul(block, queries.T, out=out[: len(block)])
 
     return min(timed(lambda size=size: multiply(size))[1] for size in (1024, 8192))
+
+
+def peak_bytes(call: Callable[[], Any]) -> int:
+    """The most memory that a call allocates through Python and NumPy."""
+    tracemalloc.start()
+    try:
+        call()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
 
 
 def machine() -> Row:

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-import tracemalloc
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -17,7 +16,7 @@ from unittest.mock import patch
 import numpy as np
 import pyarrow as pa
 from clock import timed
-from harness import Row, ball, bare_product
+from harness import Row, ball, bare_product, peak_bytes
 from joblib import cpu_count
 from pyarrow import parquet
 
@@ -42,10 +41,7 @@ def row(name: str, X: Any, whole: np.ndarray, dimension: int = DIMENSION) -> Row
     call = partial(ssvgpu.estimate, X, backend="numpy")
     result, seconds = timed(call)
     assert result.dimension == dimension, result
-    tracemalloc.start()
-    call()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    peak = peak_bytes(call)
     bare = bare_product(whole, np.array(whole[:512]))
     return {"data": name, "shape": whole.shape, "seconds": seconds, "bare": bare, "bytes": peak}
 

@@ -71,6 +71,19 @@ def _scale(rows: list[Row]) -> str:
     return _table(["data", "shape", "time", "bare products", "memory"], map(line, rows))
 
 
+def _beside_peer(row: Row) -> str:
+    return f"{row['peer_seconds'] / row['seconds']:.3g} ({row['peer']})" if "peer" in row else ""
+
+
+def _embeddings(rows: list[Row]) -> str:
+    def line(row: Row) -> list[str]:
+        disparity = f"{row['disparity']:.0e}" if "disparity" in row else ""
+        size = f"{row['bytes'] / 2**20:.0f} MiB"
+        return [row["work"], _shape(row), _time(row["seconds"]), size, _beside_peer(row), disparity]
+
+    return _table(["", "shape", "time", "memory", "times as fast", "disparity"], map(line, rows))
+
+
 def _gpu(rows: list[Row]) -> str:
     def line(row: Row) -> list[str]:
         ratio = (
@@ -88,6 +101,7 @@ _RENDERERS: dict[str, Callable[[list[Row]], str]] = {
     "rivals": _rivals,
     "features": _features,
     "scale": _scale,
+    "embeddings": _embeddings,
     "gpu": _gpu,
 }
 

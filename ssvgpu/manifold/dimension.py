@@ -11,14 +11,14 @@ from ssvgpu.estimators import SSV2, MultiscaleSSV
 from ssvgpu.manifold.atlas import Atlas, with_atlas
 from ssvgpu.manifold.circuits import circuits
 from ssvgpu.manifold.graph import NEAREST
-from ssvgpu.manifold.unfolding import LANDMARKS, Unfolding
+from ssvgpu.manifold.unfolding import Unfolding
 from ssvgpu.neighbors import Search, Survey
 from ssvgpu.parameters import Seed, draw_seed
 
 # The share of an embedding's neighbours that must be within two edges in the graph. A ring with
 # a hole in a flat sheet has over 0.97, and a cylinder that is pressed flat under 0.8.
 _FAITHFUL = 0.9
-_SAMPLE = 1000
+_SAMPLE, _LANDMARKS_PER_AXIS = 1000, 24
 
 
 def embedding_dimension(
@@ -70,7 +70,7 @@ def coordinates_needed(atlas: Atlas, seed: int) -> int:
     for nodes, edges in graph.components(2) if rings else ():
         most = points.varying_columns(m + min(int(counts[graph.labels[nodes[0]]]), m))
         if needed < most:
-            unfolding = Unfolding.of(points.backend, edges, LANDMARKS, most - 1)
+            unfolding = Unfolding.of(points.backend, edges, _LANDMARKS_PER_AXIS * most, most - 1)
             Y = points.backend.to_host(unfolding.coordinates(points.backend))
             needed = next((d for d in range(needed, most) if _is_faithful(edges, Y[:, :d])), most)
     return needed

@@ -17,9 +17,9 @@ from ssvgpu.neighbors import Neighborhoods
 NEAREST = 10  # neighbours that a row is linked to by default
 _ALWAYS = 2  # of them, that it keeps however far they are
 # An edge this many times its far end's radius is a leap, to another layer or from an outlier.
-_LEAP = 1.6
+_LEAP = 1.4
 # A neighbour lies ahead if the nearer ones lie behind, by this cosine on average.
-_AHEAD = -0.6
+_AHEAD = -0.5
 _SHORTEST = 1e-150  # in units of the longest edge, so that none is zero, even when squared
 
 
@@ -28,7 +28,7 @@ def reach(n_rows: int) -> int:
 
     A gap hides a row's k nearest on both sides with a chance of less than 2^-k / 16.
     """
-    return max(math.ceil(math.log2(n_rows)) + 6, NEAREST)
+    return max(math.ceil(math.log2(n_rows)) + 9, NEAREST)
 
 
 def are_linked(distances: Array, radii: Array) -> Array:

@@ -11,14 +11,14 @@ from ssvgpu.manifold.base import Embedding, Fit, some
 from ssvgpu.manifold.graph import NEAREST, Graph, are_linked, reach
 from ssvgpu.manifold.joining import connected
 from ssvgpu.manifold.scaling import MOST_EXACT
-from ssvgpu.manifold.unfolding import LANDMARKS, Unfolding
+from ssvgpu.manifold.unfolding import Unfolding
 from ssvgpu.neighbors import Request, Search, choose_engine
 from ssvgpu.parameters import check_choice, check_integer
 from ssvgpu.points import Points, as_matrix
 from ssvgpu.storage import Shards
 
 _EXACT_UP_TO = 2000  # rows
-_LANDMARKS_PER_AXIS = 8
+_FEWEST_LANDMARKS, _LANDMARKS_PER_AXIS = 256, 8
 
 
 class Isomap(Embedding):
@@ -72,7 +72,7 @@ class Isomap(Embedding):
 
     def _landmarks(self, n_rows: int, n_axes: int) -> int:
         if self.n_landmarks == "auto":
-            return max(_EXACT_UP_TO**2 // n_rows, LANDMARKS, _LANDMARKS_PER_AXIS * n_axes)
+            return max(_EXACT_UP_TO**2 // n_rows, _FEWEST_LANDMARKS, _LANDMARKS_PER_AXIS * n_axes)
         return n_rows if self.n_landmarks == "all" else int(self.n_landmarks)
 
     def _embed(self, atlas: Atlas, n_axes: int) -> Fit:

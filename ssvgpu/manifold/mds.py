@@ -37,7 +37,7 @@ class ClassicalMDS(Embedding):
     >>> from ssvgpu import datasets
     >>> mds = ClassicalMDS().fit(datasets.sphere(500, 1, ambient=30).X)
     >>> mds.n_components_, mds.residual_variance_[:3].round(2).tolist()
-    (2, [0.63, 0.0, 0.0])
+    (2, [0.52, 0.0, 0.0])
     """
 
     def _prepare(self, atlas: Atlas) -> None:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from ssvgpu.backends import Array, batches
 from ssvgpu.backends.numpy import threads
@@ -33,9 +34,13 @@ def _arrays(edges: csr_array) -> _Arrays:
 @stage("paths")
 def geodesics(edges: csr_array, sources: Array) -> Array:
     """The distance from each source to every node."""
-    graph, out = _arrays(edges), np.full((len(sources), edges.shape[0]), np.inf)
+    order = reverse_cuthill_mckee(edges, symmetric_mode=True)  # so that neighbours share the cache
+    graph, places = _arrays(edges[order][:, order]), np.argsort(order)
+    out = np.empty((len(sources), len(order)))
     size = min(2**21 // edges.nnz, len(sources) // threads.n_threads())
-    threads.run(lambda part: _from_each(graph, sources[part], out[part]), batches(len(out), size))
+    threads.run(
+        lambda part: _from_each(graph, places, sources[part], out[part]), batches(len(out), size)
+    )
     return out
 
 
@@ -56,10 +61,13 @@ def tour(edges: csr_array, stops: Array) -> Array:
 
 
 @compiled
-def _from_each(graph: _Arrays, sources: Array, out: Array) -> None:
-    reached = np.empty(out.shape[1], np.int32)
+def _from_each(graph: _Arrays, places: Array, sources: Array, out: Array) -> None:
+    distances, reached = np.empty(len(places)), np.empty(len(places), np.int32)
     for i in range(len(sources)):
-        _spread(graph, sources[i], np.int64(-1), out[i], reached)
+        distances[:] = np.inf
+        _spread(graph, places[sources[i]], np.int64(-1), distances, reached)
+        for node in range(len(places)):
+            out[i, node] = distances[places[node]]
 
 
 @compiled

@@ -70,7 +70,7 @@ def find_rings(
     --------
     >>> from ssvgpu import datasets
     >>> [round(ring.length) for ring in find_rings(datasets.torus(4000).X)]
-    [10, 6]
+    [10, 7]
     """
     return with_atlas(X, _rings, metric, backend, knn, progress)
 

@@ -10,8 +10,6 @@ from ssvgpu.backends import Array, Backend
 from ssvgpu.manifold import paths
 from ssvgpu.manifold.scaling import Scaling
 
-LANDMARKS = 256
-
 
 @dataclass(frozen=True)
 class Unfolding:
