@@ -82,7 +82,7 @@ def reference() -> str:
     for module in ("manifold", "plot", "datasets"):
         members = ((name, getattr(public[module], name)) for name in public[module].__all__)
         sections[f"ssvgpu.{module}"] = {
-            f"{module}.{name}": item for name, item in members if name != "Dataset"
+            f"{module}.{name}": item for name, item in members if name not in ("Dataset", "Planted")
         }
     parts = ["# API reference", "`python docs/make.py` builds this page from the docstrings."]
     for title, items in sections.items():

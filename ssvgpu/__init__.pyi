@@ -1,4 +1,4 @@
-from . import datasets, manifold, plot
+from . import datasets, manifold, plot, subspace
 from .api import compare, estimate, find_neighbors
 from .estimators import (
     CD,
@@ -64,6 +64,7 @@ __all__ = [
     "plot",
     "profile",
     "stratify",
+    "subspace",
 ]
 
 __version__: str

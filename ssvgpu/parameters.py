@@ -16,6 +16,13 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> None:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
 
 
+def check_flag(name: str, value: object) -> bool:
+    """True or False, as a plain bool."""
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False; got {value!r}.")
+    return bool(value)
+
+
 def check_integer(
     name: str, value: object, low: int, high: int | None = None, *, alternatives: str = ""
 ) -> int:
@@ -49,6 +56,16 @@ def check_real(name: str, value: object, low: float, high: float) -> float:
     if not isinstance(value, Real) or isinstance(value, bool):
         raise TypeError(message)
     if not low <= float(value) < high:
+        raise ValueError(message)
+    return float(value)
+
+
+def check_positive(name: str, value: object) -> float:
+    """A finite number above zero, as a plain float."""
+    message = f"{name} must be a finite number above 0; got {value!r}."
+    if not isinstance(value, Real) or isinstance(value, bool):
+        raise TypeError(message)
+    if not 0 < float(value) <= sys.float_info.max:
         raise ValueError(message)
     return float(value)
 

@@ -10,6 +10,8 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from ssvgpu.backends import ranges
+from ssvgpu.backends.ranges import Windows
 from ssvgpu.progress import each
 
 Array: TypeAlias = Any
@@ -192,3 +194,18 @@ class Backend(ABC):
         ``omitted`` has shape (sizes, 3, simplices), with each triple in rising order. Its last
         entry is for all n points, the one before for the first n - 1, and so on.
         """
+
+    def are_dense(self, windows: Windows, enough: int) -> Array:
+        """Whether each point has so many points near it."""
+        return ranges.are_dense(self.xp, windows, enough, self.batch_bytes // 32)
+
+    def spreads(self, windows: Windows) -> Array:
+        """For each attribute and point, the mean squared difference from the points near it."""
+        return ranges.spreads(self.xp, windows, self.batch_bytes // 32)
+
+    def expand(self, windows: Windows, cores: Array) -> Array:
+        """DBSCAN's clusters, grown from the cores in their given order.
+
+        Each point gets the position in ``cores`` of its cluster's first, or -1 for noise.
+        """
+        return ranges.expand(self.xp, windows, cores, self.batch_bytes // 32)

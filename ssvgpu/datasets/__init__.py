@@ -24,6 +24,7 @@ from ssvgpu.datasets.manifolds import (
     swiss_roll,
     warped_cube,
 )
+from ssvgpu.datasets.planted import Planted, planted_clusters
 from ssvgpu.datasets.series import delay_embed
 from ssvgpu.datasets.shapes import (
     anisotropic_gaussian,
@@ -43,6 +44,7 @@ from ssvgpu.datasets.suites import curved_manifolds, standard_manifolds
 
 __all__ = [
     "Dataset",
+    "Planted",
     "anisotropic_gaussian",
     "arc",
     "ball",
@@ -65,6 +67,7 @@ __all__ = [
     "paraboloid",
     "parallelepiped",
     "pinched",
+    "planted_clusters",
     "random_network",
     "rectangle",
     "s_curve",

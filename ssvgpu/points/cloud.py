@@ -45,7 +45,8 @@ class Points(Space):
         """Make the points of a matrix from `as_matrix`, or say what is wrong with it."""
         check_count(len(data), len(data))
         points, fingerprints = cls._scan(data, backend, metric)
-        _refuse_distances(points.store.weighted(None), points.magnitude or 1)
+        remedy = "Pass metric='precomputed', with a method such as 'mle' or 'ssv2'"
+        refuse_distances(points.store.weighted(None), points.magnitude or 1, remedy)
         if metric == "cosine":
             distinct, first_copy = distinct_directions(points.store, length=1 / points.unit)
         else:
@@ -113,7 +114,7 @@ def _varies(backend: Backend, first: Rows, rows: Rows, _: None) -> Array:
     return (offsets != 0).any(axis=0)
 
 
-def _refuse_distances(store: Store, magnitude: float) -> None:
+def refuse_distances(store: Store, magnitude: float, remedy: str) -> None:
     """Refuse a matrix of which an even sample is symmetric, with a zero diagonal."""
     backend, (n, n_columns) = store.backend, store.shape
     if n != n_columns:
@@ -124,5 +125,5 @@ def _refuse_distances(store: Store, magnitude: float) -> None:
     if part.min() > -slack and max(abs(part - part.T).max(), part.diagonal().max()) < slack:
         raise ValueError(
             "X is square and symmetric with a zero diagonal, so it looks like distances, not "
-            "points. Pass metric='precomputed', with a method such as 'mle' or 'ssv2'."
+            f"points. {remedy}."
         )

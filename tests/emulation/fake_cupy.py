@@ -64,6 +64,8 @@ cuda = SimpleNamespace(
 
 
 add = SimpleNamespace(at=on_device(np.add.at))
+minimum = on_device(np.minimum)
+minimum.at = on_device(np.minimum.at)
 linalg = SimpleNamespace(
     cholesky=on_device(np.linalg.cholesky),
     eigh=on_device(lambda a: tuple(np.linalg.eigh(a))),

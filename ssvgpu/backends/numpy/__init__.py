@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssvgpu.backends.base import Array, Backend, Result, batches
-from ssvgpu.backends.numpy import balls, local, pairs, rows, scan, search, threads, volumes
+from ssvgpu.backends.numpy import balls, local, pairs, ranges, rows, scan, search, threads, volumes
 from ssvgpu.stages import stage
 
 
@@ -44,6 +44,9 @@ class NumpyBackend(Backend):
     nearest = staticmethod(search.nearest)
     nearest_within = staticmethod(search.nearest_within)
     count_pairs = staticmethod(pairs.count_pairs)
+    are_dense = staticmethod(ranges.are_dense)
+    spreads = staticmethod(ranges.spreads)
+    expand = staticmethod(ranges.expand)
     ball_radii = staticmethod(balls.ball_radii)
     simplex_volumes = staticmethod(volumes.simplex_volumes)
     large_simplex_volumes = staticmethod(volumes.large_simplex_volumes)

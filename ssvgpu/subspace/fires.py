@@ -1,0 +1,127 @@
+"""FIRES."""
+
+import math
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from ssvgpu.parameters import check_integer, check_positive
+from ssvgpu.progress import each
+from ssvgpu.subspace.base import DensityClustering, Found, in_table, partition
+from ssvgpu.subspace.base_clusters import BaseClusters
+from ssvgpu.subspace.ranges import Ranges, job_in
+from ssvgpu.subspace.table import Table
+
+_POST_SHARE = 0.35  # of the diagonal of the base clusters' box, which the derived radius is
+
+
+class FIRES(DensityClustering):
+    """Clusters of single attributes, merged where they share rows (Kriegel et al. 2005).
+
+    It skips the lattice, so its clusters have all their attributes and there are few of them. They
+    may overlap. The values that it took are ``eps_``, ``min_samples_`` and ``post_eps_``, which
+    has a radius for each cluster.
+
+    Parameters
+    ----------
+    eps : float or None, default=None
+        DBSCAN's radius in single attributes. None takes that at which a uniform column of the
+        median width holds half of ``min_samples``.
+    min_samples : int or None, default=None
+        As in `SUBCLU`.
+    k : int, default=3
+        The number of most similar base clusters that each has.
+    mu : int, default=1
+        Two base clusters are candidates for a merge if they share so many of those.
+    minclu : int, default=1
+        One with so many candidates is a core.
+    post_eps : float or None, default=None
+        DBSCAN's radius in the merged attributes. None takes 0.35 of the diagonal of the base
+        clusters' box.
+    post_min_samples : int or None, default=None
+        Its count. None takes ``min_samples``.
+    exponent : float, default=2
+        A merge scores the root of its common rows, times its number of attributes to this power.
+    max_candidates : int, default=20,000
+        The most merges to score, where attributes repeat. Beyond it the search is refused.
+
+    Examples
+    --------
+    >>> from ssvgpu import datasets
+    >>> X, labels, attributes = datasets.planted_clusters(2000, dimensions=[4, 5])
+    >>> sorted(cluster.attributes for cluster in FIRES().fit(X).clusters_) == sorted(attributes)
+    True
+    """
+
+    k: int = 3
+    mu: int = 1
+    minclu: int = 1
+    post_eps: float | None = None
+    post_min_samples: int | None = None
+    exponent: float = 2
+    max_candidates: int = 20_000
+
+    def _radius(self, table: Table, min_samples: int) -> float:
+        return float(np.median(table.widths)) * min_samples / table.n_rows / 4
+
+    def _find(self, table: Table) -> Iterator[Found]:
+        eps, min_samples = self._density(table)
+        check_integer("mu", self.mu, 1, check_integer("k", self.k, 1))
+        check_integer("minclu", self.minclu, 1)
+        check_integer("max_candidates", self.max_candidates, 1)
+        check_positive("exponent", self.exponent)
+        given = None if self.post_eps is None else in_table("post_eps", self.post_eps, table)
+        if self.post_min_samples is not None:
+            check_integer("post_min_samples", self.post_min_samples, 1)
+
+        bases, found = BaseClusters(table, eps, min_samples), {}
+        merges = dict.fromkeys(
+            each(lambda members: self._prune(bases, members), self._merges(bases))
+        )
+        for members in map(list, merges):
+            rows, attributes = bases.union(members), bases.attributes[members]
+            radius = given or _POST_SHARE * math.hypot(*map(bases.extent, members)) or eps
+            own = table.select(attributes)
+            job = job_in(own, rows, np.arange(len(members)))
+            for cluster in Ranges(own, radius).dbscan([job], self.post_min_samples or min_samples)[
+                0
+            ]:
+                found[attributes.tobytes(), cluster.tobytes()] = Found(attributes, cluster), radius
+        self.post_eps_ = np.array([radius for _, radius in found.values()]) * table.unit
+        return (cluster for cluster, _ in found.values())
+
+    def _merges(self, bases: BaseClusters) -> Iterator[tuple[int, ...]]:
+        """Each connected group of cores with its candidates, one for each attribute."""
+        if not (n := len(bases.attributes)):
+            return iter(())
+        best = bases.most_similar(self.k)
+        is_similar = np.take_along_axis(bases.shared, best, axis=1) > 0
+        lists = csr_array(
+            (is_similar.ravel() * 1, best.ravel(), np.arange(n + 1) * best.shape[1]), (n, n)
+        )
+        are_candidates = ((lists @ lists.T).toarray() >= self.mu) & ~np.eye(n, dtype=bool)
+        cores = np.flatnonzero(are_candidates.sum(axis=1) >= self.minclu)
+        groups = []
+        for own in partition(connected_components(are_candidates[np.ix_(cores, cores)])[1]):
+            group = np.union1d(cores[own], np.flatnonzero(are_candidates[cores[own]].any(axis=0)))
+            groups.append([group[same].tolist() for same in partition(bases.attributes[group])])
+        if (count := sum(math.prod(map(len, group)) for group in groups)) > self.max_candidates:
+            raise ValueError(
+                f"The search would score {count:,} merges, and max_candidates is "
+                f"{self.max_candidates:,}. Raise mu or minclu, lower k, or raise max_candidates."
+            )
+        return (members for group in groups for members in product(*group))
+
+    def _prune(self, bases: BaseClusters, members: tuple[int, ...]) -> tuple[int, ...]:
+        """Drop the member without which the score is best, while that helps or the score is zero."""
+        while len(members) > 1:
+            together, without = bases.common(members)
+            gain = (len(members) - 1) / len(members)
+            if together and math.sqrt(without.max()) * gain**self.exponent <= math.sqrt(together):
+                break
+            worst = int(without.argmax())
+            members = members[:worst] + members[worst + 1 :]
+        return members

@@ -1,0 +1,214 @@
+"""PROCLUS."""
+
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from types import ModuleType
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from sklearn.base import ClusterMixin
+
+from ssvgpu.backends import Array, Backend
+from ssvgpu.parameters import Seed, check_integer, check_positive, check_random_state
+from ssvgpu.progress import each
+from ssvgpu.subspace.base import Found, SubspaceClustering, partition
+from ssvgpu.subspace.table import Table
+
+_PATIENCE = 20  # rounds without a better solution
+_BAD_SHARE = 0.1  # of the mean size, below which a cluster's medoid is replaced
+
+
+class PROCLUS(ClusterMixin, SubspaceClustering):  # type: ignore[misc]
+    """So many clusters around medoids, each in attributes of its own (Aggarwal et al. 1999).
+
+    A medoid that ends without rows makes no cluster. ``medoids_`` holds the clusters' row numbers,
+    and ``cost_`` the mean segmental distance to the centroids, before the refinement.
+
+    Parameters
+    ----------
+    n_clusters : int, default=3
+        The number of medoids.
+    l : float or None, default=None
+        The mean number of attributes in a cluster, from 2 to those that vary. None searches
+        with 3, and then gives each cluster those in which it spreads under half as far as all rows.
+    a, b : int, default=30 and 10
+        For each medoid, so many rows are sampled, and so many of those are candidates.
+    n_init : int, default=10
+        The number of searches, of which the cheapest is kept.
+    max_samples : int or "auto", default="auto"
+        The searches see at most so many random rows, and the refinement all. ``"auto"`` is 1,000,
+        or 200 for each medoid if that is more.
+    random_state : int, numpy.random.Generator or None, default=0
+        Seeds the samples and the choice of medoids.
+
+    Examples
+    --------
+    >>> from ssvgpu import datasets
+    >>> X, labels, attributes = datasets.planted_clusters(2000, dimensions=[3, 4, 5])
+    >>> found = PROCLUS(n_clusters=3, l=4).fit(X).clusters_
+    >>> sorted(cluster.attributes for cluster in found) == sorted(attributes)
+    True
+    """
+
+    n_clusters: int = 3
+    l: float | None = None  # noqa: E741
+    a: int = 30
+    b: int = 10
+    n_init: int = 10
+    max_samples: int | str = "auto"
+    random_state: Seed = 0
+
+    def _find(self, table: Table) -> Iterator[Found]:
+        backend, (d, n), rng = (
+            table.backend,
+            table.columns.shape,
+            check_random_state(self.random_state),
+        )
+        if d < 2:
+            raise ValueError(
+                "PROCLUS needs two columns that vary, and X has 1 feature(s) that does."
+            )
+        k = check_integer("n_clusters", self.n_clusters, 1, n)
+        if (mean := min(d, 3) if self.l is None else check_positive("l", self.l)) < 2 or mean > d:
+            raise ValueError(f"l must be from 2 to the {d} columns that vary; got {self.l!r}.")
+        check_integer("a", self.a, check_integer("b", self.b, 1))
+        most = max(1000, 200 * k) if self.max_samples == "auto" else self.max_samples
+        most = check_integer("max_samples", most, k, alternatives="'auto' or ")
+        sample = np.sort(rng.choice(n, most, replace=False)) if most < n else np.arange(n)
+        search = _Search(
+            backend, table.columns.take(backend.xp.asarray(sample), axis=1), round(k * mean)
+        )
+        climbs = each(
+            lambda _: search.climb(search.candidates(rng, self.a * k, self.b * k), k, rng),
+            range(check_integer("n_init", self.n_init, 1)),
+        )
+        best = min(climbs, key=lambda solution: solution.cost)
+        medoids, whole = sample[best.medoids], _Search(backend, table.columns, search.total)
+        attributes, labels = whole.refine(medoids, best.attributes, self.l is None)
+        clusters = partition(labels)
+        present = [labels[rows[0]] for rows in clusters]
+        self.medoids_, self.cost_ = medoids[present], best.cost * table.unit
+        return (Found(np.flatnonzero(attributes[labels[rows[0]]]), rows) for rows in clusters)
+
+
+class _Solution(NamedTuple):
+    cost: float
+    medoids: Array
+    attributes: Array
+    """A row of flags for each medoid."""
+    sizes: Array
+
+
+class _Search:
+    """Medoids among some points, with ``total`` attributes between them."""
+
+    def __init__(self, backend: Backend, columns: Array, total: int) -> None:
+        self._backend, self._xp, self._columns, self.total = backend, backend.xp, columns, total
+        # A round changes few medoids, so most of what it needs is known from the one before.
+        remember = lru_cache(max(backend.batch_bytes // columns.nbytes, 1))
+        self._offsets = remember(self._measure_offsets)
+        self._locality = lru_cache(1024)(self._measure_locality)
+
+    def _measure_offsets(self, medoid: int) -> Array:
+        offsets = self._columns - self._columns[:, medoid, None]
+        return self._xp.abs(offsets, out=offsets)
+
+    def candidates(self, rng: np.random.Generator, n_sampled: int, count: int) -> Array:
+        """Rows of a random sample, each as far as can be from those before it."""
+        rows = rng.permutation(self._columns.shape[1])[:n_sampled]
+        points = self._backend.to_host(self._columns[:, self._xp.asarray(rows)]).T.copy()
+        chosen, apart = [0], np.full(len(rows), np.inf)
+        while len(chosen) < min(count, len(rows)):
+            np.minimum(apart, cdist(points[chosen[-1], None], points, "cityblock")[0], out=apart)
+            apart[chosen[-1]] = -1
+            chosen.append(int(apart.argmax()))
+        return rows[chosen]
+
+    def climb(self, candidates: Array, k: int, rng: np.random.Generator) -> _Solution:
+        """Replace the best solution's bad medoids, until that has not helped for a while."""
+        points = self._backend.to_host(self._columns[:, self._xp.asarray(candidates)]).T
+        apart = cdist(points, points, "cityblock") + np.diag(np.full(len(points), np.inf))
+
+        @cache
+        def solve(*places: int) -> _Solution:
+            nearest = apart[list(places)][:, places].argmin(axis=1) if k > 1 else None
+            return self._solve(candidates[list(places)], nearest)
+
+        places, n_failed = rng.permutation(len(candidates))[:k], 0
+        best = solve(*places)
+        while n_failed < _PATIENCE and len(candidates) > k:
+            is_bad = best.sizes < _BAD_SHARE * best.sizes.mean()
+            is_bad[best.sizes.argmin()] = True
+            is_unused = np.ones(len(candidates), bool)
+            is_unused[places] = False
+            trial, fresh = places.copy(), rng.permutation(is_unused.nonzero()[0])[: is_bad.sum()]
+            trial[is_bad.nonzero()[0][: len(fresh)]], n_failed = fresh, n_failed + 1
+            if (solution := solve(*trial)).cost < best.cost:
+                best, places, n_failed = solution, trial, 0
+        return best
+
+    def _measure_locality(self, medoid: int, other: int | None) -> Array:
+        """The mean offsets of the points that are no farther from a medoid than another is."""
+        distances = (offsets := self._offsets(medoid)).sum(axis=0)
+        is_near = (distances <= (np.inf if other is None else distances[other])) * 1.0
+        return self._backend.to_host(offsets @ is_near / is_near.sum())
+
+    def _solve(self, medoids: Array, nearest: Array | None) -> _Solution:
+        xp, others = self._xp, [None] if nearest is None else medoids[nearest].tolist()
+        attributes = _choose(
+            np.array(list(map(self._locality, medoids.tolist(), others))), self.total
+        )
+        members = _nearest(xp, self._segmental(medoids, attributes))
+        owners, axes = map(xp.asarray, attributes.nonzero())
+        sizes, values, flags = members.sum(axis=1), self._columns[axes], members[owners]
+        values -= (xp.einsum("ij,ij->i", values, flags) / sizes[owners].clip(min=1))[:, None]
+        sums = self._backend.to_host(xp.einsum("ij,ij->i", xp.abs(values, out=values), flags))
+        cost = sums @ (1 / attributes.sum(axis=1))[attributes.nonzero()[0]] / members.shape[1]
+        return _Solution(float(cost), medoids, attributes, self._backend.to_host(sizes))
+
+    def _segmental(self, medoids: Array, attributes: Array) -> Array:
+        """Each point's mean offset from each medoid, in that medoid's attributes."""
+        xp = self._xp
+        owners, axes = attributes.nonzero()
+        shares = (owners == np.arange(len(medoids))[:, None]) / attributes.sum(axis=1)[:, None]
+        offsets = self._columns[xp.asarray(axes)]
+        offsets -= offsets[xp.arange(len(axes)), xp.asarray(medoids[owners])][:, None]
+        return xp.asarray(shares) @ xp.abs(offsets, out=offsets)
+
+    def refine(self, medoids: Array, attributes: Array, is_free: bool) -> tuple[Array, Array]:
+        """The attributes by the clusters in place of the localities, and each row's label."""
+        xp, host = self._xp, self._backend.to_host
+        members = _nearest(xp, self._segmental(medoids, attributes))
+        spreads = np.array(
+            [
+                host(self._offsets(m) @ own / own.sum().clip(min=1))
+                for m, own in zip(medoids.tolist(), members, strict=True)
+            ]
+        )
+        attributes = _choose(spreads, 2 * len(medoids) if is_free else self.total)
+        if is_free:
+            overall = abs(self._columns - self._columns.mean(axis=1, keepdims=True)).mean(axis=1)
+            attributes |= spreads < host(overall) / 2
+        distances = self._segmental(medoids, attributes)
+        apart = distances[:, xp.asarray(medoids)] + xp.diag(xp.full(len(medoids), np.inf))
+        is_inside = (distances <= apart.min(axis=1, keepdims=True)).any(axis=0)
+        return attributes, host(xp.where(is_inside, distances.argmin(axis=0), -1))
+
+
+def _choose(spreads: Array, total: int) -> Array:
+    """Flags on each medoid's two lowest standardised spreads, and then on the lowest of the rest."""
+    scores = spreads - spreads.mean(axis=1, keepdims=True)
+    scores /= np.sqrt((scores**2).sum(axis=1, keepdims=True)).clip(min=1e-300)
+    scores[np.arange(len(scores))[:, None], scores.argsort(axis=1, kind="stable")[:, :2]] = -np.inf
+    flags = np.zeros(scores.shape, bool)
+    flags.ravel()[scores.argsort(axis=None, kind="stable")[:total]] = True
+    return flags
+
+
+def _nearest(xp: ModuleType, distances: Array) -> Array:
+    """For each medoid, a one for each point that is nearest to it, and of equals to no earlier one."""
+    is_nearest = distances == distances.min(axis=0)
+    if int(xp.count_nonzero(is_nearest)) > distances.shape[1]:
+        is_nearest &= xp.cumsum(is_nearest, axis=0) == 1
+    return is_nearest.astype(np.float64)
