@@ -87,9 +87,9 @@ def embed(
         model.set_params(n_components=components or "auto", random_state=seed, **options).fit(X)
         found = ssvgpu.manifold.find_rings(X, **options) if plot else []
     Y = NumpyBackend().adopt(model.embedding_)
-    save_values(output, Y, [f"{method}{i}" for i in range(Y.shape[1])], digits=12)
     _draw(plot, Y, found)
     save_figure(plot_variance, lambda ax: ssvgpu.plot.residual_variance(model, ax))
+    save_values(output, Y, [f"{method}{i}" for i in range(Y.shape[1])], digits=12)
     left = model.residual_variance_[Y.shape[1] - 1]
     print(f"{Y.shape[1]} coordinate(s), with a residual variance of {left:.2g}", file=sys.stderr)
 

@@ -5,11 +5,11 @@ from functools import cached_property
 from typing import Any, cast
 
 from ssvgpu.backends.base import Array, Result
+from ssvgpu.manifold.copies import among, without_near_copies
 from ssvgpu.manifold.graph import Graph, reach
 from ssvgpu.neighbors import (
     Lookup,
     Neighborhoods,
-    Request,
     Search,
     Source,
     all_rows,
@@ -17,12 +17,7 @@ from ssvgpu.neighbors import (
     choose_engine,
     with_source,
 )
-from ssvgpu.points import MIN_POINTS, DistanceMatrix, Points
-
-_JUMP = 8
-_FEW_COPIES = (
-    0.85  # the share of rows that is left: chance leaves 0.92 of a curve, and more of others
-)
+from ssvgpu.points import DistanceMatrix, Points
 
 
 class Atlas:
@@ -42,47 +37,27 @@ class Atlas:
 
     @cached_property
     def pool(self) -> Array:
-        """The rows that can be neighbours in `graph`: all, or one of each set of near copies.
-
-        Those would take up each other's edges, and so leave the graph full of holes.
-        """
-        points = self.source.points
-        pool, found = points.distinct, self.nearest(reach(len(points)))
-        while True:
-            is_first = _is_first_of_its_copies(found)
-            if not MIN_POINTS <= int(is_first.sum()) <= _FEW_COPIES * len(pool):
-                return pool
-            pool = pool[is_first]
-            found = self._among(pool, pool)
+        """The rows that can be neighbours in `graph`: all, or one of each set of near copies."""
+        return without_near_copies(self.source, self.nearest(reach(len(self.source.points))))
 
     @cached_property
     def neighborhoods(self) -> Neighborhoods:
         """Each row's neighbours in the `pool`, as many as `graph` takes."""
         points = self.source.points
         if len(self.pool) < len(points):
-            return self._among(points.distinct, self.pool)
+            return among(self.source, points.distinct, self.pool)
         return self.nearest(reach(len(points)))
-
-    def _among(self, queries: Array, pool: Array) -> Neighborhoods:
-        return self.source.serve([Request(queries, min(reach(len(pool)), len(pool) - 1), pool)])[0]
 
     @cached_property
     def graph(self) -> Graph:
         """The default graph."""
         return Graph.careful(self.neighborhoods)
 
-    def steps(self, k: int) -> Array:
-        """Each node and the first k of its `neighborhoods`, on the host."""
+    @cached_property
+    def steps(self) -> Array:
+        """The nodes of the `neighborhoods`, on the host."""
         points = self.source.points
-        return points.backend.to_host(points.positions(self.neighborhoods.nearest(k).index))
-
-
-def _is_first_of_its_copies(found: Neighborhoods) -> Array:
-    """Near copies are the neighbours before a jump in distance."""
-    xp, distances = found.backend.xp, found.distances
-    jumps = distances[:, 2:] > _JUMP * distances[:, 1:-1]
-    is_copy = xp.cumsum(jumps[:, ::-1], axis=1)[:, ::-1] > 0
-    return ~(is_copy & (found.index[:, 1:-1] < found.index[:, :1])).any(axis=1)
+        return points.backend.to_host(points.positions(self.neighborhoods.index))
 
 
 def _source_of(found: Neighborhoods, knn: str) -> Source:

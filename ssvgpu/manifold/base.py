@@ -1,5 +1,6 @@
 """What the embeddings do before and after their own method."""
 
+import logging
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple, Protocol, Self
 
@@ -20,6 +21,10 @@ from ssvgpu.progress import showing
 from ssvgpu.storage import backend_for, in_memory, move_beside
 
 _CURVE, _BEYOND = 10, 3  # the residual variance goes to this many axes, or so many past those kept
+_TOO_FEW_AXES = (
+    "Only %d of the %d coordinates are not zero. Either the data have no more, or outliers lie "
+    "so far off, a million times the others' spread, that rounding hides the rest."
+)
 _PAIRS = 500  # rows, whose distances to as many others give the residual variance
 
 
@@ -108,6 +113,8 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, AB
             self.n_components_ = self._n_features_out = count
             self.residual_variance_ = _residual_variance(backend, fit)
             Y, xp = fit.coordinates[:, :count], backend.xp
+            if (n_real := int(Y.any(axis=0).sum())) < count:
+                logging.getLogger("ssvgpu").warning(_TOO_FEW_AXES, n_real, count)
             self._factors = (
                 backend.to_host(xp.where(Y.max(axis=0) < -Y.min(axis=0), -1, 1)) * fit.unit
             )

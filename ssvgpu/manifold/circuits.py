@@ -11,7 +11,7 @@ from ssvgpu.manifold.atlas import Atlas
 from ssvgpu.manifold.graph import NEAREST, Graph
 from ssvgpu.manifold.holes import holes
 from ssvgpu.manifold.loops import Loop, loops_round_holes
-from ssvgpu.manifold.walks import CHOICES, closed_walks
+from ssvgpu.manifold.walks import closed_walks
 from ssvgpu.stages import stage
 
 _FEWEST_ROWS = 12
@@ -19,11 +19,14 @@ _FEWEST_ROWS = 12
 # chance left in some thousands of samples of surfaces.
 _WIDTH = 3.7
 _LENGTH_ON_A_CURVE, _LENGTH_OF_A_WALK = 10, 20
-_CURVE = 1.1  # the growth from the rows within one step of a loop on a curve to those within two
-_WALKED = 0.6  # the share of the rows within two of its own steps that a walk must visit
+# On a curve, the growth from the rows within one step of a loop to those within two: for steps to
+# the `NEAREST`, and to all the neighbours that were searched.
+_CURVE, _CURVE_FROM_AFAR = 1.1, 1.3
+_WALKED = 0.6  # the share of the rows within two such long steps that a walk must visit
 _MEASURED = 128  # rows of a loop, that stand for its shape
 _SETTLED = 0.92  # the share of a smooth loop's length that is left without every other row
-_SHORT_CUT = 2.5  # gaps, from which a step leads across the hole by way of outliers
+_CHORD = 2.5  # gaps, from which a step leads across the hole by way of outliers
+_SAME_GAP = 1.4  # the factor by which a hole's gap may differ with the landmarks
 _MOST_NOISE = 0.9  # of a gap's square
 
 
@@ -44,12 +47,7 @@ def circuits(atlas: Atlas) -> list[Circuit]:
     for the graph, or that passes close to itself. It replaces a loop that it meets. But one that
     meets several has gone straight over a crossing, and is their sum.
     """
-    accepted = list(_round_holes(atlas, atlas.graph))
-    longest = _SHORT_CUT * max((ring.loop.gap for ring in accepted), default=0)
-    if any(ring.loop.longest_step > longest for ring in accepted):
-        again = list(_round_holes(atlas, atlas.graph.up_to(longest)))
-        accepted = again if len(again) == len(accepted) else accepted
-
+    accepted = _round_holes(atlas, atlas.graph)
     is_walked = np.zeros(len(atlas.graph), bool)
     for walk in sorted(_walked(atlas), key=lambda walk: (-len(walk.loop.nodes), walk.length)):
         nodes = walk.loop.nodes
@@ -61,26 +59,60 @@ def circuits(atlas: Atlas) -> list[Circuit]:
     return accepted
 
 
-def _round_holes(atlas: Atlas, graph: Graph) -> Iterator[Circuit]:
+def _round_holes(atlas: Atlas, graph: Graph) -> list[Circuit]:
+    """Outliers in a hole cut it up, so that its shortest loop is a chord through them.
+
+    That loop's steps are far longer than the hole's gap. Then the holes with such small gaps are
+    taken from a graph without the rows whose third neighbour is as far away.
+    """
+    loops = [
+        loop
+        for loop in loops_round_holes(graph, _FEWEST_ROWS)
+        if loop.length >= _LENGTH_ON_A_CURVE * loop.gap
+    ]
+    gap = max((loop.gap for loop in loops if loop.longest_step > _CHORD * loop.gap), default=0)
+    found, fine = atlas.neighborhoods, []
+    is_outlier = found.backend.to_host(found.distances[:, 3] > _CHORD * gap)
+    if gap and (thinned := graph.without(is_outlier)).edges.nnz < graph.edges.nnz:
+        fine = _round_holes(atlas, thinned)
+    else:
+        gap = 0
+    coarse = (
+        _judge(atlas, loop) for loop in loops if loop.gap > _SAME_GAP * gap and len(loop.nodes) > 4
+    )
+    fine = [ring for ring in fine if ring.loop.gap <= _SAME_GAP * gap]
+    return fine + [ring for ring in coarse if ring.excess >= 1]
+
+
+def _judge(atlas: Atlas, loop: Loop) -> Circuit:
     """A loop must be wide, since voids are ragged. A curve has none, so there it may be long."""
-    steps = atlas.steps(NEAREST)
-    for loop in loops_round_holes(graph, _FEWEST_ROWS):
-        if (length := loop.length / loop.gap) >= _LENGTH_ON_A_CURVE:
-            near = np.unique(steps[loop.nodes])
-            is_curve = len(np.unique(steps[near])) <= _CURVE * len(near)
-            apart, noise = _measure(atlas, loop)
-            squared = max((hole.death for hole in holes(apart)), default=0) ** 2
-            width = np.sqrt(max(squared - noise, 0) / (1 - noise))
-            if (excess := max(width / _WIDTH, is_curve * length / _LENGTH_ON_A_CURVE)) >= 1:
-                yield Circuit(loop, _smooth(length, apart) * loop.gap, excess)
+    length, (apart, noise) = loop.length / loop.gap, _measure(atlas, loop)
+    squared = max((hole.death for hole in holes(apart)), default=0) ** 2
+    width = np.sqrt(max(squared - noise, 0) / (1 - noise))
+    excess = max(width / _WIDTH, _is_on_a_curve(atlas, loop) * length / _LENGTH_ON_A_CURVE)
+    return Circuit(loop, _smooth(length, apart) * loop.gap, excess)
+
+
+def _is_on_a_curve(atlas: Atlas, loop: Loop) -> bool:
+    """Whether a second step from it finds few more rows, and chance could have left its gap."""
+    steps = atlas.steps
+    near, far = (np.unique(steps[loop.nodes, :k]) for k in (NEAREST + 1, None))
+    return bool(
+        len(np.unique(steps[near, : NEAREST + 1])) <= _CURVE * len(near)
+        and len(np.unique(steps[far])) <= _CURVE_FROM_AFAR * len(far)
+        and loop.gap * len(loop.nodes) <= steps.shape[1] * loop.length
+    )
 
 
 def _walked(atlas: Atlas) -> Iterator[Circuit]:
-    """A walk must be long, and visit most of the rows that it passes."""
-    steps = atlas.steps(CHOICES)
+    """A walk must be long, and visit most of the rows near it, unlike one along a grid."""
+    steps, labels = atlas.steps, atlas.graph.labels
     for loop in closed_walks(atlas.neighborhoods, _LENGTH_OF_A_WALK):
-        excess, passed = loop.length / loop.gap / _LENGTH_OF_A_WALK, steps[steps[loop.nodes]]
-        if excess >= 1 and len(loop.nodes) >= _WALKED * len(np.unique(passed)):
+        excess, near = loop.length / loop.gap / _LENGTH_OF_A_WALK, loop.nodes
+        for _ in range(2):
+            near = np.unique(steps[near])
+            near = near[labels[near] == labels[loop.nodes[0]]]
+        if excess >= 1 and len(loop.nodes) >= _WALKED * len(near):
             yield Circuit(loop, loop.length, excess)
 
 
@@ -103,6 +135,6 @@ def _measure(atlas: Atlas, loop: Loop) -> tuple[Array, float]:
 def _smooth(length: float, apart: Array) -> float:
     """A loop's length at the shortest stride that does not zigzag."""
     lengths, rows = [length], np.arange(len(apart))
-    while len(rows := rows[::2]) >= 8:
+    while len(rows := rows[::2]) >= 6:
         lengths.append(apart[rows, np.roll(rows, 1)].sum())
     return float(next((a for a, b in pairwise(lengths) if b >= _SETTLED * a), lengths[-1]))

@@ -1,23 +1,25 @@
 """How many coordinates an embedding needs."""
 
+from collections import defaultdict
+from functools import cache
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, eye_array
 from scipy.spatial import cKDTree
 
 from ssvgpu.backends import Array
-from ssvgpu.estimators import SSV2, MultiscaleSSV
 from ssvgpu.manifold.atlas import Atlas, with_atlas
 from ssvgpu.manifold.circuits import circuits
 from ssvgpu.manifold.graph import NEAREST
+from ssvgpu.manifold.intrinsic import estimator_on
 from ssvgpu.manifold.unfolding import Unfolding
-from ssvgpu.neighbors import Search, Survey
 from ssvgpu.parameters import Seed, draw_seed
 
-# The share of an embedding's neighbours that must be within two edges in the graph. A ring with
-# a hole in a flat sheet has over 0.97, and a cylinder that is pressed flat under 0.8.
-_FAITHFUL = 0.9
+# The share of an embedding's neighbours that must be within three edges in the graph. A noisy flat
+# sheet with a hole has 0.999, and a Möbius band that is pressed flat, with one fold, 0.97.
+_FAITHFUL = 0.99
+_LARGE, _LARGE_SHARE = 100, 0.05  # of the rows, from which a component has its own dimension
 _SAMPLE, _LANDMARKS_PER_AXIS = 1000, 24
 
 
@@ -60,34 +62,41 @@ def embedding_dimension(
 
 
 def coordinates_needed(atlas: Atlas, seed: int) -> int:
-    """See `embedding_dimension`."""
-    graph, points, rings = atlas.graph, atlas.source.points, circuits(atlas)
-    # Rings that visit most rows show a curve, even one that is too sparse for an estimate.
-    is_curve = 2 * sum(len(ring.loop.nodes) for ring in rings) > len(atlas.pool)
-    m = 1 if is_curve else _intrinsic(atlas, seed)
-    needed = max(m, 2) if rings else m
-    counts = np.bincount([graph.labels[ring.loop.nodes[0]] for ring in rings], minlength=len(graph))
-    for nodes, edges in graph.components(2) if rings else ():
-        most = points.varying_columns(m + min(int(counts[graph.labels[nodes[0]]]), m))
-        if needed < most:
+    """See `embedding_dimension`. It is the most that any component needs."""
+    graph, points, rings = atlas.graph, atlas.source.points, defaultdict(list)
+    for ring in circuits(atlas):
+        rings[graph.labels[ring.loop.nodes[0]]].append(ring.loop.nodes)
+    intrinsic = estimator_on(atlas, seed)
+    overall, is_neighbor = (
+        cache(lambda: intrinsic(np.arange(len(graph)))),
+        np.zeros(len(graph), bool),
+    )
+    is_neighbor[points.backend.to_host(points.positions(atlas.pool))] = True
+    needed, n_measured = 1, 0
+    for nodes, edges in graph.components(2):
+        own, is_large = (
+            rings[graph.labels[nodes[0]]],
+            len(nodes) >= max(_LARGE_SHARE * len(graph), _LARGE),
+        )
+        # Rings that visit most rows show a curve, even one that is too sparse for an estimate.
+        if 2 * sum(map(len, own)) > is_neighbor[nodes].sum():
+            m, n_measured = 1, n_measured + len(nodes)
+        elif own or is_large:
+            m, n_measured = intrinsic(nodes) if is_large else overall(), n_measured + len(nodes)
+        else:
+            continue
+        needed = max(needed, m, 2 if own else 1)
+        if needed < (most := points.varying_columns(m + min(len(own), m))):
             unfolding = Unfolding.of(points.backend, edges, _LANDMARKS_PER_AXIS * most, most - 1)
             Y = points.backend.to_host(unfolding.coordinates(points.backend))
             needed = next((d for d in range(needed, most) if _is_faithful(edges, Y[:, :d])), most)
-    return needed
-
-
-def _intrinsic(atlas: Atlas, seed: int) -> int:
-    estimator = MultiscaleSSV() if isinstance(atlas.source, Search) else SSV2()
-    return int(estimator.prepare(seed)(Survey(atlas.source, seed)))
+    return needed if 2 * n_measured > len(graph) else max(needed, overall())
 
 
 def _is_faithful(edges: csr_array, Y: Array) -> bool:
     """Whether nodes that are neighbours in an embedding are near in the graph too."""
     sample = np.random.default_rng(0).permutation(len(Y))[:_SAMPLE]
     neighbors = cKDTree(Y).query(Y[sample], min(NEAREST + 1, len(Y)))[1]
-    links = edges.astype(bool)
-    near = links[sample] + links[sample] @ links
-    return bool(
-        near[np.arange(len(sample)).repeat(neighbors.shape[1]), neighbors.ravel()].mean()
-        >= _FAITHFUL
-    )
+    links = edges.astype(bool) + eye_array(len(Y), dtype=bool, format="csr")
+    is_near = (links[sample] @ links @ links)[np.arange(len(sample))[:, None], neighbors]
+    return bool(is_near.sum() >= _FAITHFUL * neighbors.size)

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
 from scipy.sparse.csgraph import connected_components
 
 from ssvgpu.backends import Array
@@ -78,11 +78,10 @@ class Graph:
         old.data = old.data.clip(min=_SHORTEST)
         return replace(self, edges=old.maximum(new).maximum(new.T).tocsr(), unit=unit)
 
-    def up_to(self, length: float) -> Self:
-        """The graph without the edges that are longer, as the points measure them."""
-        return replace(
-            self, edges=self.edges - self.edges.multiply(self.edges > length / self.unit)
-        )
+    def without(self, is_dropped: Array) -> Self:
+        """The graph without the edges of some nodes."""
+        kept = diags_array(1.0 - is_dropped)
+        return replace(self, edges=(kept @ self.edges @ kept).tocsr())
 
     @cached_property
     def labels(self) -> Array:

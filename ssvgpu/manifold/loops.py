@@ -37,10 +37,13 @@ def loops_round_holes(graph: Graph, least: int) -> Iterator[Loop]:
         for hole in holes(apart, longest_primary=coarse.data.max()):
             if hole.death >= _LASTING * hole.birth:
                 loop = _tight(costs, cells.landmarks[hole.corners])
-                if len(loop) >= 4:
-                    steps = edges[loop, np.roll(loop, -1)] * graph.unit
-                    gap = min(hole.birth * graph.unit, steps.max())
-                    yield Loop(nodes[loop], steps.sum(), gap, steps.max())
+                steps = edges[loop, np.roll(loop, -1)]
+                if len(loop) > 4 and steps.sum() >= hole.death / 2:
+                    lengths = steps.sum(), min(hole.birth, steps.max()), steps.max()
+                else:  # the paths have shunned the long edges that close it, and gone back
+                    loop = cells.landmarks[hole.corners]
+                    lengths = 3 * hole.death, hole.birth, min(hole.death, edges.data.max())
+                yield Loop(nodes[loop], *(length * graph.unit for length in lengths))
 
 
 def _between(edges: csr_array, cells: paths.Cells) -> csr_array:

@@ -23,7 +23,7 @@ def embedding(
     Parameters
     ----------
     Y : array of shape (n_samples, n_components), or a fitted manifold.Embedding
-        The coordinates. A single one is drawn against the row number.
+        The coordinates. A single one is drawn along a line.
     rings : list of Ring, optional
         From `manifold.find_rings` on the same rows.
     colors : array of shape (n_samples,), optional
@@ -43,8 +43,10 @@ def embedding(
     ax, rows = or_new(ax, is_3d=Y.shape[1] > 2), some_rows(len(Y))
     names = [f"coordinate {i + 1}" for i in range(min(Y.shape[1], 3 if ax.name == "3d" else 2))]
     if len(names) == 1:
-        Y, names = np.column_stack([Y, np.arange(len(Y))]), [*names, "row"]
-    Y = Y[:, : len(names)]
+        Y = np.column_stack([Y, np.zeros(len(Y))])
+        ax.yaxis.set_visible(False)
+        ax.spines["left"].set_visible(False)
+    Y = Y[:, : max(len(names), 2)]
     shades = "0.65" if colors is None else as_numbers(colors)[rows]
     cast(Any, ax).scatter(
         *Y[rows].T, c=shades, s=dot_size(len(rows)), linewidths=0, rasterized=True
@@ -67,7 +69,8 @@ def embedding(
     if ax.name == "3d":  # to scale, but for an axis so short that it would vanish
         spans = np.ptp(Y, axis=0)
         cast(Any, ax).set_box_aspect(spans.clip(min=spans.max() / 3), zoom=0.85)
-    elif names[1] != "row" and np.ptp(Y[:, 0]) < 10 * np.ptp(Y[:, 1]):
+        ax.tick_params(pad=0)
+    elif np.ptp(Y[:, 0]) < 10 * np.ptp(Y[:, 1]):
         ax.set_aspect("equal", "datalim")
     return ax
 

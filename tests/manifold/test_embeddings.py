@@ -147,7 +147,7 @@ def test_near_copies_keep_their_own_coordinates_and_spoil_nothing():
 
 
 def test_a_gpu_gives_the_same_coordinates_and_keeps_the_points(model, cuda):
-    X, new = (np.tile(Z, 30) for Z in (ROLL[:150], NEW[:9]))
+    X, new = (np.tile(Z, 40) for Z in (ROLL[:150], NEW[:9]))
     Y, placed = model.fit_transform(X), model.transform(new)
     state.largest_download = 0
     results = model.fit_transform(cuda.adopt(X)), model.transform(cuda.adopt(new))
@@ -166,11 +166,12 @@ def test_a_disconnected_graph_is_joined_or_refused_with_its_sizes(caplog, backen
         Isomap(n_components=2, disconnected="raise").fit(X)
 
 
-def test_axes_that_the_data_lack_are_zero(model):
+def test_axes_that_the_data_lack_are_zero(model, caplog):
     X = np.linspace(0, 1, 600)[:, None] ** 2 * [3, 4]
     Y = model.set_params(n_components=4).fit_transform(X)
     assert_close(pdist(Y[::20]), pdist(X[::20]), atol=1e-9)
     assert not Y[:, 1:].any()
+    assert "Only 1 of the 4 coordinates" in caplog.text
 
 
 def test_data_frames_keep_their_names(model):

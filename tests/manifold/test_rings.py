@@ -91,14 +91,23 @@ def test_noise_neither_hides_nor_lengthens_a_ring(ambient, noise):
     assert_close(ring.length, 2 * np.pi, rtol=0.12)
 
 
+def test_a_ring_shows_through_noise_that_is_finely_sampled():
+    X = datasets.ball(20_000, 2).X
+    X = np.pad(X[np.hypot(*X.T) > 0.5], ((0, 0), (0, 48)))
+    assert len(find_rings(X + 0.01 * np.random.default_rng(0).standard_normal(X.shape))) == 1
+
+
 def test_confidence_grows_with_the_sample():
     first, second = (find_rings(datasets.cylinder(n).X)[0].confidence for n in (300, 3000))
     assert first < second
 
 
-def test_a_ring_takes_no_short_cut_over_outliers():
-    outliers = np.random.default_rng(0).uniform(-1.5, 1.5, (100, 2))
-    [ring] = find_rings(np.vstack([datasets.sphere(1000, 1, noise=0.02).X, outliers]))
+@pytest.mark.parametrize(
+    ("n", "n_outliers", "seed"), [(1000, 70, 0), (5000, 100, 1), (20_000, 200, 6)]
+)
+def test_a_ring_takes_no_short_cut_over_outliers(n, n_outliers, seed):
+    outliers = np.random.default_rng(seed).uniform(-1.5, 1.5, (n_outliers, 2))
+    [ring] = find_rings(np.vstack([datasets.sphere(n, 1, random_state=seed).X, outliers]))
     assert_close(ring.length, 2 * np.pi, rtol=0.1)
 
 
@@ -178,6 +187,13 @@ def test_a_gpu_finds_the_same_ring(cuda):
     assert_close(other.length, ring.length, rtol=1e-9)
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "precomputed"])
+def test_a_gpu_needs_as_many_coordinates(emulated, metric):
+    X = datasets.cylinder(120).X
+    X = X if metric == "euclidean" else squareform(pdist(X))
+    assert embedding_dimension(emulated.adopt(X), metric=metric) == 3
+
+
 @pytest.mark.parametrize("call", [find_rings, embedding_dimension])
 def test_bad_input_is_refused_with_its_cause(call):
     X = datasets.sphere(50, 1).X
@@ -197,3 +213,44 @@ def test_the_papers_experiment_on_coil(reference_data):
             in_order += len(ring) >= 66 and (steps * steps.sum() > 0).all()
         open_halves += not find_rings(images[rng.permutation(36)])
     assert min(in_order, open_halves) >= 13
+
+
+def grid(first, second):
+    return [values.ravel() for values in np.meshgrid(first, second)]
+
+
+def test_a_grid_with_unequal_spacings_is_still_a_surface():
+    square = np.column_stack(grid(np.linspace(0, 1, 100), np.linspace(0, 1, 25)))
+    t, height = grid(np.arange(100) * np.pi / 50, np.linspace(0, 2, 10))
+    tube = np.column_stack([np.cos(t), np.sin(t), height])
+    assert [(len(find_rings(X)), embedding_dimension(X)) for X in (square, tube)] == [
+        (0, 2),
+        (1, 3),
+    ]
+
+
+@pytest.mark.parametrize("noise", [0, 0.003])
+def test_a_signal_of_many_periods_has_one_ring(noise):
+    X = np.exp(2j * np.pi * np.arange(2000) / 50).view(float).reshape(-1, 2)
+    [ring] = find_rings(X + noise * np.random.default_rng(0).standard_normal(X.shape))
+    assert len(ring) == 50
+
+
+def test_a_moebius_band_needs_three_coordinates():
+    t, w = np.random.default_rng(0).uniform([0, -0.5], [2 * np.pi, 0.5], (2000, 2)).T
+    radius = 1 + w * np.cos(t / 2)
+    X = np.column_stack([radius * np.cos(t), radius * np.sin(t), w * np.sin(t / 2)])
+    assert embedding_dimension(X) == 3
+
+
+def test_the_component_that_needs_most_coordinates_decides():
+    circle = datasets.sphere(1500, 1, ambient=3).X + 5
+    assert embedding_dimension(np.vstack([circle, datasets.cylinder(1000).X])) == 3
+    assert embedding_dimension(np.vstack([circle, datasets.ball(500, 3).X])) == 3
+
+
+def test_distances_see_past_noise_as_points_do():
+    X = datasets.arc(500, ambient=50, noise=0.01).X
+    assert embedding_dimension(squareform(pdist(X)), metric="precomputed") == 1
+    blocks = squareform(pdist(datasets.ball(500, 3).X, "cityblock"))
+    assert embedding_dimension(blocks, metric="precomputed") == 3
