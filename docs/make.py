@@ -55,12 +55,14 @@ def _members(cls: type) -> Iterator[str]:
 
 _MEMBERS = {
     "Benchmark": "timings speedup agree to_dict",
+    "Cluster": "estimate to_dict",
     "DimensionEstimator": "fit",
     "Embedding": "fit transform",
     "Estimate": "advice plot summary to_dict",
     "Estimates": "plot to_dict to_frame",
     "Neighborhoods": "from_distances k nearest",
     "Ring": "to_dict",
+    "SubspaceClustering": "fit ranking derived_parameters to_dict",
     "Timing": "total",
 }
 
@@ -79,7 +81,7 @@ def reference() -> str:
         },
         "Estimators": {"DimensionEstimator": DimensionEstimator, **estimators},
     }
-    for module in ("manifold", "plot", "datasets"):
+    for module in ("manifold", "subspace", "plot", "datasets"):
         members = ((name, getattr(public[module], name)) for name in public[module].__all__)
         sections[f"ssvgpu.{module}"] = {
             f"{module}.{name}": item for name, item in members if name not in ("Dataset", "Planted")

@@ -175,3 +175,44 @@ def test_embed_takes_its_options(run):
     assert Path("a.png").read_bytes() != Path("b.png").read_bytes()
     assert "two outputs" in run("embed X.npy --plot a.png --plot-variance a.png", status=1).stderr
     assert "for --method isomap" in run("embed X.npy --method mds --exact", status=2).stderr
+
+
+@pytest.fixture
+def planted(run):
+    X = ssvgpu.datasets.planted_clusters(600, 5, (2, 3), spread=0.005).X
+    np.savetxt("p.csv", X, delimiter=",", header="a,b,$c$,=d,e", comments="")
+    return ssvgpu.load("p.csv")
+
+
+@pytest.mark.parametrize(
+    "name", ["CLIQUE", "ENCLUS", "SUBCLU", "FIRES", "DiSH", "PROCLUS", "PreDeCon"]
+)
+def test_clusters_are_those_of_the_library(run, planted, name):
+    model = getattr(ssvgpu.subspace, name)().fit("p.csv")
+    printed = run("cluster p.csv --json --plot f.svg --algorithm", name).stdout
+    assert json.loads(printed) == json.loads(json.dumps(model.to_dict()))
+    assert "$c$" in Path("f.svg").read_text()
+    text = run("cluster p.csv --algorithm", name.lower()).stdout
+    assert ", ".join(model.clusters_[model.ranking()[0]].names) in text
+
+
+def test_cluster_takes_each_algorithms_options(run, planted):
+    run(
+        "cluster p.csv --algorithm dish --eps 0.02 --min-samples 30 -o y.csv --plot-hierarchy h.png"
+    )
+    labels = ssvgpu.subspace.DiSH(eps=0.02, min_samples=30).fit_predict(planted)
+    assert np.loadtxt("y.csv", int, skiprows=1).tolist() == labels.tolist()
+    assert Path("h.png").is_file()
+    assert (
+        ": 2 cluster(s)" in run("cluster p.csv --algorithm proclus --n-clusters 2 --seed 1").stdout
+    )
+    assert (
+        "0 cluster(s)"
+        in run("cluster p.csv --algorithm clique --tau 0.99 --prune --plot f.png").stdout
+    )
+    refusal = run("cluster p.csv --algorithm clique --lambda 2 -o y.npy", status=2).stderr
+    assert "CLIQUE takes no --lambda, --output" in refusal
+    assert (
+        "max_candidates"
+        in run("cluster p.csv --algorithm subclu --max-candidates 5", status=1).stderr
+    )

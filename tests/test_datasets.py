@@ -82,3 +82,11 @@ def test_refusals():
         datasets.sphere(10, 3, ambient=3)
     with pytest.raises(ValueError, match="spans 7 steps"):
         datasets.delay_embed(range(6), 3, lag=3)
+
+
+def test_planted_clusters_are_tight_in_just_their_attributes():
+    X, labels, attributes = datasets.planted_clusters(5000, 8, (2, 5), spread=0.02, outliers=0.2)
+    assert np.bincount(labels + 1).tolist() == [1000, 2000, 2000]
+    for label, own in enumerate([(), *attributes], -1):
+        expected = np.where(np.isin(np.arange(8), own), 0.02, 12**-0.5)
+        assert_close(X[labels == label].std(axis=0), expected, rtol=0.06)

@@ -3,6 +3,7 @@
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib import pyplot
 from matplotlib.figure import Figure
@@ -17,7 +18,13 @@ RESULT = estimate(X)
 HOSTILE = ["$\\frac{$", "<script>x</script>", "_hidden", "a very long name " * 9]
 TUBE = datasets.cylinder(400).X
 ISOMAP = ssvgpu.manifold.Isomap().fit(TUBE)
+NESTED = np.random.default_rng(0).random((600, 4))
+NESTED[:400, 0], NESTED[:200, 2] = 0.5, 0.3
+DISH = ssvgpu.subspace.DiSH(eps=0.005, min_samples=30).fit(pd.DataFrame(NESTED, columns=HOSTILE))
 PLOTS = {
+    "clusters": lambda ax: plot.clusters(DISH, ax),
+    "many clusters": lambda ax: plot.clusters(ssvgpu.subspace.CLIQUE().fit(X), ax),
+    "hierarchy": lambda ax: plot.hierarchy(DISH, ax),
     "scales": RESULT.plot,
     "cd": lambda ax: estimate(X, "cd").plot(ax),
     "q": lambda ax: estimate(X, "ssv1").plot(ax),
@@ -92,3 +99,13 @@ def test_residual_variance_marks_the_coordinates_kept():
     curve, mark = plot.residual_variance(ISOMAP, new_axes(Figure)).lines
     assert_close(curve.get_ydata(), ISOMAP.residual_variance_)
     assert mark.get_xdata()[0] == 3
+
+
+def test_clusters_are_marked_at_their_attributes_and_linked_to_their_parents():
+    marks = plot.clusters(DISH, new_axes(Figure)).lines[1::2]
+    assert [line.get_xdata().tolist() for line in marks] == [[0], [0, 2]]
+    links = plot.hierarchy(DISH, new_axes(Figure)).lines
+    assert [line.get_xydata()[[0, -1]].tolist() for line in links] == [
+        [[0, 0], [1, 1]],
+        [[1, 1], [2, 2]],
+    ]

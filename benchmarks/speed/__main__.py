@@ -2,8 +2,8 @@
 
     python benchmarks/speed [SUITE ...] [--dadapy-python PYTHON] [--update-docs]
 
-The suites are rivals, features, scale, embeddings and gpu, and by default all run. `gpu` alone
-takes under five minutes. Suites that are not run keep their earlier figures in the file.
+By default all the suites run, and `--help` lists them. `gpu` alone takes under five minutes.
+Suites that are not run keep their earlier figures in the file.
 """
 
 import argparse
@@ -13,7 +13,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-SUITES = ("rivals", "features", "scale", "embeddings", "gpu")
+SUITES = ("rivals", "features", "scale", "embeddings", "clustering", "opensubspace", "gpu")
 # These would hold BLAS below its best, for ssvgpu and the peers alike.
 BLAS_PINS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "MKL_ENABLE_INSTRUCTIONS")
 

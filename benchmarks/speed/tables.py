@@ -84,6 +84,28 @@ def _embeddings(rows: list[Row]) -> str:
     return _table(["", "shape", "time", "memory", "times as fast", "disparity"], map(line, rows))
 
 
+def _clustering(rows: list[Row]) -> str:
+    def cell(row: Row) -> str:
+        ratio = f", {row['peer_seconds'] / row['seconds']:.3g}" if "peer" in row else ""
+        return f"{_time(row['seconds'])}, {row['bytes'] / 2**20:.0f} MiB{ratio}"
+
+    shapes, grid = _by_feature(rows)
+    lines = (
+        [name, *(cell(row[s]) if s in row else "" for s in shapes)] for name, row in grid.items()
+    )
+    return _table(["", *shapes], lines)
+
+
+def _opensubspace(rows: list[Row]) -> str:
+    def cells(run: Row | None) -> list[str]:
+        return (
+            [f"{run['f1']:.3f}", f"{run['clusters']:,}", _time(run["seconds"])] if run else [""] * 3
+        )
+
+    header = ["", "F1", "clusters", "time", "ELKI's F1", "clusters", "time"]
+    return _table(header, ([f"`{r['model']}`", *cells(r), *cells(r.get("elki"))] for r in rows))
+
+
 def _gpu(rows: list[Row]) -> str:
     def line(row: Row) -> list[str]:
         ratio = (
@@ -102,6 +124,8 @@ _RENDERERS: dict[str, Callable[[list[Row]], str]] = {
     "features": _features,
     "scale": _scale,
     "embeddings": _embeddings,
+    "clustering": _clustering,
+    "opensubspace": _opensubspace,
     "gpu": _gpu,
 }
 

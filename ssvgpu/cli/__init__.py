@@ -6,7 +6,7 @@ from importlib import import_module
 
 import typer
 
-from ssvgpu.cli import commands, info, manifold
+from ssvgpu.cli import commands, info, manifold, subspace
 from ssvgpu.cli.output import reporting
 
 app = typer.Typer(
@@ -24,6 +24,7 @@ for command in (
     commands.local,
     manifold.rings,
     manifold.embed,
+    subspace.cluster,
     commands.bench,
     commands.demo,
     info.info,

@@ -41,7 +41,7 @@ def estimate(
 ) -> None:
     """Estimate the intrinsic dimension."""
     options: dict[str, Any] = {"metric": metric, "backend": backend, "random_state": seed}
-    with opened(paths, key, columns, [(plot, FIGURES)], by) as (X, labels):
+    with opened(paths, key, columns, [(plot, FIGURES)], by) as (X, labels, _):
         if labels is None:
             result: Any = ssvgpu.estimate(X, method, **options)
         else:
@@ -71,7 +71,7 @@ def compare(
 ) -> None:
     """Run several methods on one search."""
     chosen = [[name.strip() for name in ",".join(methods).split(",")]] if methods else []
-    with opened(paths, key, columns, [(plot, FIGURES)]) as (X, _):
+    with opened(paths, key, columns, [(plot, FIGURES)]) as (X, *_):
         results = ssvgpu.compare(X, *chosen, metric=metric, backend=backend, random_state=seed)
     save_figure(plot, results.plot, len(results))
     show(results, json)
@@ -90,7 +90,7 @@ def local(
     plot: Plot = None,
 ) -> None:
     """Write the dimension around each row, in the rows' order."""
-    with opened(paths, key, columns, [(plot, FIGURES), (output, VALUES)]) as (X, _):
+    with opened(paths, key, columns, [(plot, FIGURES), (output, VALUES)]) as (X, *_):
         values = ssvgpu.local_dimension(X, method, metric=metric, backend=backend)
     save_figure(plot, lambda ax: ssvgpu.plot.local(X, values, ax))
     save_values(output, values, ["dimension"])
@@ -107,7 +107,7 @@ def bench(
     json: Json = False,
 ) -> None:
     """Time the CPU beside the GPU."""
-    with opened(paths, key, columns, [(plot, FIGURES)]) as (X, _):
+    with opened(paths, key, columns, [(plot, FIGURES)]) as (X, *_):
         result = ssvgpu.benchmark(X, method, metric=metric, random_state=seed)
     save_figure(plot, lambda ax: ssvgpu.plot.times(result, ax))
     show(result, json)

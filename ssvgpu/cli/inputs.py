@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from typer import BadParameter
 
 from ssvgpu.cli.output import check_output
 from ssvgpu.progress import showing
+
+if TYPE_CHECKING:
+    from ssvgpu.io import Loaded
 
 _LABEL_FILES = (".npy", ".txt")
 
@@ -21,7 +24,7 @@ def opened(
     columns: str | None,
     outputs: list[tuple[Path | None, tuple[str, ...]]],
     by: str | None = None,
-) -> Iterator[tuple[Any, Any]]:
+) -> Iterator["Loaded"]:
     """The points and their labels, once the outputs are known to be safe. Errors name the input."""
     from ssvgpu import io
 
@@ -42,7 +45,7 @@ def opened(
                 f"{label_file}: It has {len(labels):,} labels for {len(loaded.matrix):,} rows."
             )
         try:
-            yield loaded.matrix, labels if label_file else loaded.labels
+            yield loaded._replace(labels=labels) if label_file else loaded
         except io.FileError:
             raise
         except (ValueError, TypeError) as error:

@@ -27,7 +27,7 @@ def rings(
 ) -> None:
     """Find a ring for each independent loop."""
     options: dict[str, Any] = {"metric": metric, "backend": backend}
-    with opened(paths, key, columns, [(plot, FIGURES)]) as (X, _):
+    with opened(paths, key, columns, [(plot, FIGURES)]) as (X, *_):
         X = ssvgpu.find_neighbors(X, _SHARED, **options) if plot else X
         found = ssvgpu.manifold.find_rings(X, **options)
         if plot:
@@ -75,7 +75,7 @@ def embed(
         raise BadParameter("--neighbors and --exact are for --method isomap.")
     options: dict[str, Any] = {"metric": metric, "backend": backend}
     outputs = [(output, VALUES), (plot, FIGURES), (plot_variance, FIGURES)]
-    with opened(paths, key, columns, outputs) as (X, _):
+    with opened(paths, key, columns, outputs) as (X, *_):
         model: ssvgpu.manifold.Embedding = (
             ssvgpu.manifold.ClassicalMDS()
             if method == "mds"

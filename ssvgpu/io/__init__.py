@@ -16,7 +16,16 @@ from ssvgpu.optional import require
 from ssvgpu.points import as_matrix
 from ssvgpu.storage import Shards
 
-__all__ = ["FileError", "Loaded", "as_data", "find_files", "load", "read", "read_labels"]
+__all__ = [
+    "FileError",
+    "Loaded",
+    "as_data",
+    "as_loaded",
+    "find_files",
+    "load",
+    "read",
+    "read_labels",
+]
 
 _SMALL_BYTES = 2**28  # that are better read once than on every pass
 
@@ -25,7 +34,9 @@ class Loaded(NamedTuple):
     """The points in some files, and their labels if those were asked for."""
 
     matrix: Any
-    labels: list[Any] | None
+    labels: list[Any] | None = None
+    columns: list[str] | None = None
+    """Their names, in a table."""
 
 
 def load(path: Paths, *, key: str | None = None, columns: Columns | None = None) -> Any:
@@ -78,9 +89,9 @@ def read(
         require("pyarrow", f"Reading {files[0]}", "pip install pyarrow")
         from ssvgpu.io.tables import read_tables
 
-        found, labels = read_tables(files, key, columns, label, spool)
+        found, labels, names = read_tables(files, key, columns, label, spool)
     else:
-        found, labels = [], []
+        found, labels, names = [], [], None
         for file in files:
             with reading(file):
                 part, own = arrays.read_array(file, key, label, spool)
@@ -100,7 +111,7 @@ def read(
         parts = [parts[0][:]]
     is_array = len(parts) == 1 and isinstance(parts[0], np.ndarray)
     matrix = parts[0] if is_array else Shards(parts, names=list(map(str, files)))
-    return Loaded(matrix, None if label is None else as_labels(labels))
+    return Loaded(matrix, None if label is None else as_labels(labels), names)
 
 
 def read_labels(file: Path) -> list[Any]:
@@ -113,8 +124,14 @@ def read_labels(file: Path) -> list[Any]:
         return as_labels(file.read_text("utf-8-sig", errors="replace").strip().splitlines())
 
 
-def as_data(X: Any) -> Any:
-    """As `as_matrix`, but X may also be a path or a list of paths."""
+def as_loaded(X: Any) -> Loaded:
+    """The result of `as_matrix`, but X may also be a path, a list of paths or what those held."""
     items: Sequence[Any] = X if isinstance(X, list | tuple) else [X]
-    is_path = len(items) > 0 and all(isinstance(item, str | os.PathLike) for item in items)
-    return as_matrix(load(X) if is_path else X)
+    if len(items) > 0 and all(isinstance(item, str | os.PathLike) for item in items):
+        X = read(X)
+    return X._replace(matrix=as_matrix(X.matrix)) if isinstance(X, Loaded) else Loaded(as_matrix(X))
+
+
+def as_data(X: Any) -> Any:
+    """The matrix of `as_loaded`."""
+    return as_loaded(X).matrix

@@ -27,8 +27,11 @@ _log = logging.getLogger("ssvgpu")
 @stage("transfer")
 def read_tables(
     files: list[Path], key: str | None, columns: Columns | None, label: str | None, spool: Spool
-) -> tuple[list[tuple[Path, Any]], list[Any]]:
-    """Each file's matrix and all the labels. The first file's columns are sought in the others."""
+) -> tuple[list[tuple[Path, Any]], list[Any], list[str] | None]:
+    """Each file's matrix, all the labels, and the columns' names unless they come from a list.
+
+    The first file's columns are sought in the others.
+    """
     open_table = parquet_table if kind_of(files[0]) == "parquet" else text_table
 
     def open_all() -> Iterator[tuple[Path, Table]]:
@@ -72,7 +75,8 @@ def read_tables(
     if left_out:
         names = (f"{_name(first.names, i)} ({why})" for i, why in sorted(left_out.items()))
         _log.warning("%s: Left out %s.", first_file, listing(names))
-    return [(file, part) for (file, _), part in zip(tables, parts, strict=True)], labels
+    kept = None if is_list else [first.names[i] for i in chosen if i not in left_out]
+    return [(file, part) for (file, _), part in zip(tables, parts, strict=True)], labels, kept
 
 
 def _name(names: list[str], i: int) -> str:

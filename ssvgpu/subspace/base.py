@@ -9,15 +9,13 @@ from sklearn.base import ClusterMixin
 
 from ssvgpu.backends import Array
 from ssvgpu.base import Estimator
-from ssvgpu.io import as_data
+from ssvgpu.io import as_loaded
 from ssvgpu.parameters import check_integer, check_positive
 from ssvgpu.progress import showing
 from ssvgpu.stages import stage
 from ssvgpu.storage import backend_for, move_beside
 from ssvgpu.subspace.cluster import Cluster
 from ssvgpu.subspace.table import Table
-
-_DENSE_SHARE, _FEWEST_SAMPLES = 0.025, 5
 
 
 class Found(NamedTuple):
@@ -45,7 +43,7 @@ class SubspaceClustering(Estimator, ABC):
     n_features_in_ : int
         The number of columns seen in `fit`.
     feature_names_in_ : ndarray of str
-        Their names, if X was a data frame.
+        Their names, if X was a data frame or a file with a table.
     """
 
     _kind: ClassVar[type[Cluster]] = Cluster
@@ -72,7 +70,8 @@ class SubspaceClustering(Estimator, ABC):
         -------
         self
         """
-        data = as_data(X)
+        loaded = as_loaded(X)
+        data = loaded.matrix
         backend = backend_for(self.backend, data)
 
         @stage("clustering")
@@ -81,7 +80,7 @@ class SubspaceClustering(Estimator, ABC):
 
         with showing(self.progress):
             table, found = backend.run(work)
-        self._remember_columns(X, data.shape[1])
+        self._remember_columns(loaded if loaded.columns else X, data.shape[1])
         self.clusters_ = []
         for attributes, members, extra in found:
             columns = tuple(table.kept[attributes].tolist())
@@ -93,13 +92,42 @@ class SubspaceClustering(Estimator, ABC):
             self.labels_ = move_beside(labels, data)
         return self
 
+    def ranking(self) -> list[int]:
+        """The positions in ``clusters_``, from those that say most to those that say least.
+
+        Clusters in subspaces that no other cluster's extends by one attribute come first, since a
+        lattice repeats each cluster in all of its subspaces. Either kind goes by rows times
+        attributes.
+        """
+        extended = {
+            attributes[:i] + attributes[i + 1 :]
+            for attributes in {cluster.attributes for cluster in self.clusters_}
+            for i in range(len(attributes))
+        }
+        keys = [(c.attributes in extended, -len(c) * len(c.attributes)) for c in self.clusters_]
+        return sorted(range(len(keys)), key=keys.__getitem__)
+
+    def derived_parameters(self) -> dict[str, float]:
+        """The value that `fit` took for each parameter that it can derive from the data."""
+        values = ((name, getattr(self, f"{name}_", None)) for name in self.get_params())
+        return {name: value for name, value in values if isinstance(value, int | float)}
+
+    def to_dict(self) -> dict[str, Any]:
+        """The results of `fit`, as values that JSON can hold."""
+        clusters = [cluster.to_dict() for cluster in self.clusters_]
+        return {"algorithm": type(self).__name__, **self.derived_parameters(), "clusters": clusters}
+
     def _names(self, columns: tuple[int, ...]) -> tuple[str, ...] | None:
         names = getattr(self, "feature_names_in_", None)
         return None if names is None else tuple(names[list(columns)])
 
 
 class DensityClustering(SubspaceClustering):
-    """An algorithm whose dense rows have ``min_samples`` rows within ``eps``, themselves included."""
+    """An algorithm whose dense rows have ``min_samples`` rows within ``eps``, themselves too."""
+
+    _dense_share: ClassVar[float] = 0.025
+    _fewest: ClassVar[int] = 5
+    """By default `min_samples` is that share of the rows, and at least so many."""
 
     eps: float | None = None
     min_samples: int | None = None
@@ -109,24 +137,20 @@ class DensityClustering(SubspaceClustering):
         """The radius to take where none is given."""
 
     def _density(self, table: Table) -> tuple[float, int]:
-        """The radius in the table's unit and the count, which become ``eps_`` and ``min_samples_``."""
-        least = max(round(_DENSE_SHARE * table.n_rows), _FEWEST_SAMPLES)
+        """The radius in the table's unit and the count. It sets ``eps_`` and ``min_samples_``."""
+        n = table.n_rows
+        least = max(round(self._dense_share * n), min(self._fewest, n // 3))
         least = check_integer(
             "min_samples", least if self.min_samples is None else self.min_samples, 1
         )
         eps = self._radius(table, least) if self.eps is None else in_table("eps", self.eps, table)
-        self.eps_, self.min_samples_ = self.eps or eps * table.unit, least
+        self.eps_, self.min_samples_ = float(self.eps or eps * table.unit), least
         return eps, least
 
 
 def in_table(name: str, length: object, table: Table) -> float:
     """A user's length in the table's unit. Beyond 2^400 it holds all rows anyway."""
     return min(check_positive(name, length) / table.unit, 2.0**400)
-
-
-def pair_radius(table: Table, min_samples: int) -> float:
-    """Within this, two uniform columns hold a sixth of the rows that make a row dense."""
-    return float(np.median(table.widths) * np.sqrt(min_samples / table.n_rows / (6 * np.pi)))
 
 
 def partition(labels: Array) -> list[Array]:

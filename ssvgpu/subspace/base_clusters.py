@@ -44,7 +44,7 @@ class BaseClusters:
         return by_size[order[:, :k]]
 
     def _split(self, least: float) -> None:
-        """Part the first whose rows inside and outside its best partner are both many, and repeat."""
+        """Part the first that has many rows both in and outside its best partner, and repeat."""
         xp = self._backend.xp
         while len(self.shared) > 1:
             partners = self.most_similar(1)[:, 0]

@@ -24,7 +24,7 @@ class Cluster:
     attributes : tuple of int
         Rising column numbers.
     names : tuple of str or None
-        Those columns' names, if X was a data frame.
+        Those columns' names, if X had any.
     """
 
     attributes: tuple[int, ...]
@@ -48,7 +48,7 @@ class Cluster:
         return f"Cluster({len(self):,} rows, attributes={self.names or self.attributes})"
 
     def estimate(self, method: str = "auto", **options: Any) -> Estimate:
-        """The intrinsic dimension of its rows in all of X's columns, as `ssvgpu.estimate` gives it."""
+        """The intrinsic dimension of its rows in all of X's columns, by `ssvgpu.estimate`."""
         return estimate(take_rows(self._data, self.rows), method, **options)
 
     def to_dict(self) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from types import ModuleType
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import ClusterMixin
@@ -9,7 +10,7 @@ from sklearn.base import ClusterMixin
 from ssvgpu.backends import Array
 from ssvgpu.progress import each
 from ssvgpu.subspace import bitsets
-from ssvgpu.subspace.base import DensityClustering, Found, pair_radius
+from ssvgpu.subspace.base import DensityClustering, Found
 from ssvgpu.subspace.hierarchy import Group, edges_among, extract, without_small
 from ssvgpu.subspace.ordering import order_rows
 from ssvgpu.subspace.ranges import Ranges
@@ -26,10 +27,11 @@ class DiSH(ClusterMixin, DensityClustering):  # type: ignore[misc]
     Parameters
     ----------
     eps : float or None, default=None
-        The radius along each single attribute. None is as in `SUBCLU`.
+        The radius along each single attribute. None takes one at which half the rows, if they are
+        uniform in a column of the median width, just fail to agree in it.
     min_samples : int or None, default=None
         The paper's mu: the rows that must agree in a row's attributes, and the least size of a
-        cluster. None is as in `SUBCLU`.
+        cluster. None takes 5% of the rows, and at least 5.
 
     Examples
     --------
@@ -42,7 +44,10 @@ class DiSH(ClusterMixin, DensityClustering):  # type: ignore[misc]
     [(-1, 0), (-1, 1), (-1, 2)]
     """
 
-    _radius = staticmethod(pair_radius)
+    _dense_share: ClassVar[float] = 0.05
+
+    def _radius(self, table: Table, min_samples: int) -> float:
+        return 0.9 * float(np.median(table.widths)) * min_samples / table.n_rows
 
     def _find(self, table: Table) -> Iterator[Found]:
         eps, min_samples = self._density(table)
@@ -56,6 +61,9 @@ class DiSH(ClusterMixin, DensityClustering):  # type: ignore[misc]
         groups.sort(key=lambda group: (group.prefers.sum(), group.rows[0]))
         self.hierarchy_ = edges_among(groups, 2 * eps)
         return (Found(np.flatnonzero(group.prefers), group.rows) for group in groups)
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"hierarchy": list(map(list, self.hierarchy_))}
 
 
 def _preferences(ranges: Ranges, min_samples: int) -> Array:

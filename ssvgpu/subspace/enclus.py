@@ -32,17 +32,13 @@ class Subspace:
     interest : float
         The sum of the single attributes' entropies, less its own.
     names : tuple of str or None
-        The columns' names, if X was a data frame.
+        The columns' names, if X had any.
     """
 
     attributes: tuple[int, ...]
     entropy: float
     interest: float
     names: tuple[str, ...] | None = None
-
-    def to_dict(self) -> dict[str, Any]:
-        """The attributes, as values that JSON can hold."""
-        return asdict(self)
 
 
 class ENCLUS(SubspaceClustering):
@@ -90,6 +86,9 @@ class ENCLUS(SubspaceClustering):
             for subspace in self.subspaces_
         ]
         return self
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"subspaces": list(map(asdict, self.subspaces_))}
 
     def _find(self, table: Table) -> Iterator[Found]:
         grid = Grid(table, self.xi, self.tau)

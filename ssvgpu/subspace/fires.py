@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from itertools import product
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -29,10 +30,10 @@ class FIRES(DensityClustering):
     ----------
     eps : float or None, default=None
         DBSCAN's radius in single attributes. None takes that at which a uniform column of the
-        median width holds half of ``min_samples``.
+        median width holds half of ``min_samples``, or the step between rounded values.
     min_samples : int or None, default=None
-        As in `SUBCLU`.
-    k : int, default=3
+        As in `SUBCLU`, but None takes at least 20.
+    k : int, default=2
         The number of most similar base clusters that each has.
     mu : int, default=1
         Two base clusters are candidates for a merge if they share so many of those.
@@ -56,7 +57,9 @@ class FIRES(DensityClustering):
     True
     """
 
-    k: int = 3
+    _fewest: ClassVar[int] = 20  # with fewer, chance makes base clusters
+
+    k: int = 2
     mu: int = 1
     minclu: int = 1
     post_eps: float | None = None
@@ -65,7 +68,14 @@ class FIRES(DensityClustering):
     max_candidates: int = 20_000
 
     def _radius(self, table: Table, min_samples: int) -> float:
-        return float(np.median(table.widths)) * min_samples / table.n_rows / 4
+        """Values that were rounded to many levels must reach the next, or each is a cluster."""
+        xp, width = table.backend.xp, float(np.median(table.widths))
+        gaps = xp.diff(xp.sort(table.columns, axis=1), axis=1)
+        level = float(xp.median(xp.where(gaps > 0, gaps, np.inf).min(axis=1)))
+        return max(width * min_samples / table.n_rows / 4, 1.01 * level * (level < width / 10))
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"post_eps": self.post_eps_.tolist()}
 
     def _find(self, table: Table) -> Iterator[Found]:
         eps, min_samples = self._density(table)
@@ -111,12 +121,12 @@ class FIRES(DensityClustering):
         if (count := sum(math.prod(map(len, group)) for group in groups)) > self.max_candidates:
             raise ValueError(
                 f"The search would score {count:,} merges, and max_candidates is "
-                f"{self.max_candidates:,}. Raise mu or minclu, lower k, or raise max_candidates."
+                f"{self.max_candidates:,}. Raise min_samples, mu or minclu, or max_candidates."
             )
         return (members for group in groups for members in product(*group))
 
     def _prune(self, bases: BaseClusters, members: tuple[int, ...]) -> tuple[int, ...]:
-        """Drop the member without which the score is best, while that helps or the score is zero."""
+        """Drop the member without which the score is best, while that helps or it is zero."""
         while len(members) > 1:
             together, without = bases.common(members)
             gain = (len(members) - 1) / len(members)

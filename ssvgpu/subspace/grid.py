@@ -40,7 +40,7 @@ class GridCluster(Cluster):
     """Of all the grid's intervals, by attribute."""
 
     @cached_property
-    def boxes(self) -> NDArray[np.float64]:
+    def boxes(self) -> Array:
         attributes, intervals = np.divmod(self._units, self._edges.shape[1] - 1)
         return self._edges[attributes[0][:, None], cover(intervals)]
 
@@ -89,7 +89,7 @@ class Grid:
     @property
     def batch(self) -> int:
         """How many units to take at a time."""
-        return self.backend.batch_bytes // (8 * self._bits.shape[1])
+        return self.backend.batch_bytes // int(8 * self._bits.shape[1])
 
     def _rows(self, units: Array) -> Array:
         items = self.backend.xp.asarray(units.T.copy())

@@ -48,7 +48,7 @@ def extract(points: Array, prefers: Array, ordering: Ordering, reach: float) -> 
 
 @compiled
 def _lead(points: Array, reach: float) -> tuple[Array, Array]:
-    """Each point's group, the first whose centroid so far is within reach, and their first points."""
+    """Each point's group, the first whose centroid so far is in reach, and their first points."""
     sums, sizes = np.zeros(points.shape), np.zeros(len(points))
     labels, firsts, count = np.empty(len(points), np.int64), np.empty(len(points), np.int64), 0
     for i, point in enumerate(points):
@@ -86,7 +86,7 @@ def without_small(groups: list[Group], least: int, reach: float) -> list[Group]:
 
 
 def edges_among(groups: list[Group], reach: float) -> list[tuple[int, int]]:
-    """The groups come in order of their attributes' number, and so parents before their children."""
+    """The groups come in order of their attributes' number, so parents before children."""
     edges, ancestors = list[tuple[int, int]](), list[set[int]]()
     for child, is_parent in enumerate(_parents(groups, groups, reach)):
         parents = set(np.flatnonzero(is_parent).tolist())

@@ -44,7 +44,7 @@ class Lattice:
         return Level(items, np.zeros_like(items))
 
     def sift(self, level: Level, test: Callable[[Level], Array], size: int) -> Array:
-        """Which sets pass a test, so many at a time. It gives up once they would join to too many."""
+        """Which sets pass a test, so many at a time. It gives up once they join to too many."""
         passed, n_settled, settled = np.zeros(len(level), bool), 0, 0
         with counting(len(level)) as report:
             for part in batches(len(level), size):

@@ -21,7 +21,7 @@ _ODD, _PAIRED, _NIBBLES, _BYTES = (np.uint64(int(x * 8, 16)) for x in ("55", "33
 
 
 class Ordering(NamedTuple):
-    """The rows in order, and for each row the one from which it was reached, and at what distance."""
+    """The rows in order, and for each row from which it was reached, and at what distance."""
 
     order: Array
     before: Array

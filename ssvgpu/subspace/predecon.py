@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from sklearn.base import ClusterMixin
 
-from ssvgpu.parameters import check_integer, check_positive, check_real
+from ssvgpu.parameters import check_integer, check_real
 from ssvgpu.subspace.base import DensityClustering, Found, partition
 from ssvgpu.subspace.ranges import Ranges, job_in
 from ssvgpu.subspace.table import Table
@@ -30,7 +30,7 @@ class PreDeCon(ClusterMixin, DensityClustering):  # type: ignore[misc]
         As in `SUBCLU`, for the weighted neighbourhood.
     delta : float or None, default=None
         A row prefers an attribute if its neighbours' mean squared difference from it is at most
-        this. None takes a quarter of what a uniform ball gives.
+        this. None takes half of what a uniform ball gives.
     kappa : float, default=20
         The weight of a preferred attribute's squared difference, at least 1.
     lambda_ : int or None, default=None
@@ -64,7 +64,7 @@ class PreDeCon(ClusterMixin, DensityClustering):  # type: ignore[misc]
         most = d if self.lambda_ is None else check_integer("lambda_", self.lambda_, 0)
         eps, min_samples = self._density(table)
         if self.delta is None:
-            delta = eps**2 / (d + 2) / 4
+            delta = eps**2 / (d + 2) / 2
         else:
             delta = check_real("delta", self.delta, 0, math.inf) / table.unit / table.unit
         self.delta_ = delta * table.unit * table.unit

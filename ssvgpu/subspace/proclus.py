@@ -16,6 +16,7 @@ from ssvgpu.subspace.base import Found, SubspaceClustering, partition
 from ssvgpu.subspace.table import Table
 
 _PATIENCE = 20  # rounds without a better solution
+_TIGHT = 0.4  # of all the rows' mean offset, where the attributes are not counted out
 _BAD_SHARE = 0.1  # of the mean size, below which a cluster's medoid is replaced
 
 
@@ -31,7 +32,7 @@ class PROCLUS(ClusterMixin, SubspaceClustering):  # type: ignore[misc]
         The number of medoids.
     l : float or None, default=None
         The mean number of attributes in a cluster, from 2 to those that vary. None searches
-        with 3, and then gives each cluster those in which it spreads under half as far as all rows.
+        with 3, and then gives each cluster those in which it spreads under 0.4 as far as all rows.
     a, b : int, default=30 and 10
         For each medoid, so many rows are sampled, and so many of those are candidates.
     n_init : int, default=10
@@ -85,7 +86,7 @@ class PROCLUS(ClusterMixin, SubspaceClustering):  # type: ignore[misc]
         )
         best = min(climbs, key=lambda solution: solution.cost)
         medoids, whole = sample[best.medoids], _Search(backend, table.columns, search.total)
-        attributes, labels = whole.refine(medoids, best.attributes, self.l is None)
+        medoids, attributes, labels = whole.refine(medoids, best.attributes, self.l is None)
         clusters = partition(labels)
         present = [labels[rows[0]] for rows in clusters]
         self.medoids_, self.cost_ = medoids[present], best.cost * table.unit
@@ -176,28 +177,41 @@ class _Search:
         offsets -= offsets[xp.arange(len(axes)), xp.asarray(medoids[owners])][:, None]
         return xp.asarray(shares) @ xp.abs(offsets, out=offsets)
 
-    def refine(self, medoids: Array, attributes: Array, is_free: bool) -> tuple[Array, Array]:
-        """The attributes by the clusters in place of the localities, and each row's label."""
+    def refine(
+        self, medoids: Array, attributes: Array, is_free: bool
+    ) -> tuple[Array, Array, Array]:
+        """Medoids and attributes by the clusters in place of the localities, and the labels."""
         xp, host = self._xp, self._backend.to_host
         members = _nearest(xp, self._segmental(medoids, attributes))
-        spreads = np.array(
-            [
-                host(self._offsets(m) @ own / own.sum().clip(min=1))
-                for m, own in zip(medoids.tolist(), members, strict=True)
-            ]
-        )
-        attributes = _choose(spreads, 2 * len(medoids) if is_free else self.total)
         if is_free:
-            overall = abs(self._columns - self._columns.mean(axis=1, keepdims=True)).mean(axis=1)
-            attributes |= spreads < host(overall) / 2
+            medoids, attributes = self._by_tightness(medoids, members)
+        else:
+            sums = [
+                self._offsets(m) @ own for m, own in zip(medoids.tolist(), members, strict=True)
+            ]
+            attributes = _choose(host(xp.stack(sums)), self.total)  # standardised, sums do as means
         distances = self._segmental(medoids, attributes)
         apart = distances[:, xp.asarray(medoids)] + xp.diag(xp.full(len(medoids), np.inf))
         is_inside = (distances <= apart.min(axis=1, keepdims=True)).any(axis=0)
-        return attributes, host(xp.where(is_inside, distances.argmin(axis=0), -1))
+        return medoids, attributes, host(xp.where(is_inside, distances.argmin(axis=0), -1))
+
+    def _by_tightness(self, medoids: Array, members: Array) -> tuple[Array, Array]:
+        """Each cluster's tight attributes, at least two, and its most central row in those."""
+        xp, medoids, attributes = self._xp, medoids.copy(), []
+        overall = abs(self._columns - self._columns.mean(axis=1, keepdims=True)).mean(axis=1)
+        for i, own in enumerate(members):
+            rows = xp.flatnonzero(own) if bool(own.any()) else xp.asarray(medoids[i : i + 1])
+            offsets = self._columns[:, rows]
+            offsets = abs(offsets - xp.median(offsets, axis=1, keepdims=True))
+            shares = offsets.mean(axis=1) / overall
+            is_tight = (shares < _TIGHT) | (xp.argsort(xp.argsort(shares)) < 2)
+            medoids[i] = int(rows[offsets[is_tight].sum(axis=0).argmin()])
+            attributes.append(self._backend.to_host(is_tight))
+        return medoids, np.array(attributes)
 
 
 def _choose(spreads: Array, total: int) -> Array:
-    """Flags on each medoid's two lowest standardised spreads, and then on the lowest of the rest."""
+    """Flags on each medoid's two lowest standardised spreads, then on the lowest of the rest."""
     scores = spreads - spreads.mean(axis=1, keepdims=True)
     scores /= np.sqrt((scores**2).sum(axis=1, keepdims=True)).clip(min=1e-300)
     scores[np.arange(len(scores))[:, None], scores.argsort(axis=1, kind="stable")[:, :2]] = -np.inf
@@ -207,7 +221,7 @@ def _choose(spreads: Array, total: int) -> Array:
 
 
 def _nearest(xp: ModuleType, distances: Array) -> Array:
-    """For each medoid, a one for each point that is nearest to it, and of equals to no earlier one."""
+    """For each medoid, a one for each point that is nearest to it. Ties go to the first."""
     is_nearest = distances == distances.min(axis=0)
     if int(xp.count_nonzero(is_nearest)) > distances.shape[1]:
         is_nearest &= xp.cumsum(is_nearest, axis=0) == 1

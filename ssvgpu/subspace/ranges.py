@@ -19,7 +19,7 @@ class Job(NamedTuple):
     attributes: Array
     along: int
     across: int
-    """Two of those attributes, the same only if there is but one, in which the rows lie far apart."""
+    """Two of those attributes, or the only one twice, in which the rows lie far apart."""
 
 
 class Ranges:
@@ -96,7 +96,7 @@ class Ranges:
 
         size = 8 * int(sizes.max()) * len(jobs[0].attributes)
         labels = backend.to_host(backend.in_pieces(piece, len(jobs), size))
-        rows, found = np.concatenate([job.rows for job in jobs]), [[] for _ in jobs]
+        rows, found = np.concatenate([job.rows for job in jobs]), [list[Array]() for _ in jobs]
         clusters = partition(labels)
         owners = np.searchsorted(seams, [members[0] for members in clusters], "right") - 1
         for owner, members in zip(owners.tolist(), clusters, strict=True):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ssvgpu.backends import Array
-from ssvgpu.subspace.base import DensityClustering, Found, pair_radius
+from ssvgpu.subspace.base import DensityClustering, Found
 from ssvgpu.subspace.lattice import Lattice, Level
 from ssvgpu.subspace.ranges import Job, Ranges
 from ssvgpu.subspace.table import Table
@@ -41,7 +41,8 @@ class SUBCLU(DensityClustering):
 
     max_candidates: int = 20_000
 
-    _radius = staticmethod(pair_radius)
+    def _radius(self, table: Table, min_samples: int) -> float:
+        return float(np.median(table.widths) * np.sqrt(min_samples / table.n_rows / (6 * np.pi)))
 
     def _find(self, table: Table) -> Iterator[Found]:
         eps, min_samples = self._density(table)

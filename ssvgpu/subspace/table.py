@@ -66,8 +66,8 @@ class Table:
         return replace(self, columns=columns, kept=self.kept[attributes])
 
     @cached_property
-    def widths(self) -> NDArray[np.float64]:
-        """The range of each column if it were uniform, by its middle nine tenths where they vary."""
+    def widths(self) -> Array:
+        """The range of each column if it were uniform, by its middle nine tenths if they vary."""
         ranked, n = self.backend.xp.sort(self.columns, axis=1), self.n_rows
         ends = self.backend.xp.asarray([0, n // 20, n - 1 - n // 20, n - 1])
         least, low, high, most = self.backend.to_host(ranked[:, ends]).T

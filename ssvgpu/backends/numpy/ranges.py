@@ -1,4 +1,4 @@
-"""Range queries that measure a chunk of a window with vector instructions, and stop when they can."""
+"""Range queries that measure a chunk of a window with vector instructions, and stop early."""
 
 import numpy as np
 
