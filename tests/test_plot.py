@@ -103,7 +103,7 @@ def test_residual_variance_marks_the_coordinates_kept():
 
 def test_clusters_are_marked_at_their_attributes_and_linked_to_their_parents():
     marks = plot.clusters(DISH, new_axes(Figure)).lines[1::2]
-    assert [line.get_xdata().tolist() for line in marks] == [[0], [0, 2]]
+    assert [line.get_xdata().tolist() for line in marks] == [[0, 2], [0]]
     links = plot.hierarchy(DISH, new_axes(Figure)).lines
     assert [line.get_xydata()[[0, -1]].tolist() for line in links] == [
         [[0, 0], [1, 1]],

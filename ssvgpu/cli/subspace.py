@@ -34,7 +34,7 @@ def cluster(
     context: Context,
     paths: Paths,
     algorithm: Annotated[
-        Name, Option(case_sensitive=False, help="See docs/subspace.md.")
+        Name, Option(case_sensitive=False, help="The manual says which suits what.")
     ] = "fires",
     eps: Annotated[float | None, _of("SUBCLU, FIRES, DiSH, PreDeCon", "the radius")] = None,
     min_samples: Annotated[int | None, _of("The same", "the rows within it")] = None,
@@ -43,7 +43,10 @@ def cluster(
     prune: Annotated[bool | None, _of("CLIQUE", "prune by MDL", "--prune", metavar=None)] = None,
     omega: Annotated[float | None, _of("ENCLUS", "the most entropy, in bits")] = None,
     epsilon: Annotated[float | None, _of("ENCLUS", "the least interest, in bits")] = None,
-    variant: Annotated[Literal["sig", "int"] | None, _of("ENCLUS", "which", metavar=None)] = None,
+    variant: Annotated[
+        Literal["sig", "int"] | None,
+        _of("ENCLUS", "the smallest subspaces, or all that gain", metavar=None),
+    ] = None,
     k: Annotated[int | None, _of("FIRES", "each base cluster's most similar ones")] = None,
     mu: Annotated[int | None, _of("FIRES", "how many of those a merge shares")] = None,
     minclu: Annotated[int | None, _of("FIRES", "the merge candidates of a core")] = None,
@@ -93,7 +96,7 @@ def cluster(
 
 def _summary(model: Any) -> str:
     taken = ", ".join(f"{name}={value:.6g}" for name, value in model.derived_parameters().items())
-    shown = sorted(model.ranking()[:_LISTED])
+    shown = model.ranking()[:_LISTED]
     parts = [
         f"{type(model).__name__}{f' ({taken})' * bool(taken)}: {len(model.clusters_):,} cluster(s)"
     ]

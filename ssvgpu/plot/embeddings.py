@@ -68,7 +68,7 @@ def embedding(
     ax.set(**dict(zip(("xlabel", "ylabel", "zlabel"), names, strict=False)))
     if ax.name == "3d":  # to scale, but for an axis so short that it would vanish
         spans = np.ptp(Y, axis=0)
-        cast(Any, ax).set_box_aspect(spans.clip(min=spans.max() / 3), zoom=0.85)
+        cast(Any, ax).set_box_aspect(spans.clip(min=spans.max() / 3), zoom=0.78)
         ax.tick_params(pad=0)
     elif np.ptp(Y[:, 0]) < 10 * np.ptp(Y[:, 1]):
         ax.set_aspect("equal", "datalim")
@@ -89,5 +89,7 @@ def residual_variance(model: Embedding, ax: Axes | None = None) -> Axes:
     ax.axvline(kept, color="0.5", linestyle=":", label=f"{kept} kept")
     ax.legend(frameon=False, fontsize="small")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.set(xlabel="coordinates", ylabel="residual variance", ylim=(0, None))
+    ax.set(
+        xlabel="coordinates", ylabel="residual variance", ylim=(0, max(1.05 * curve.max(), 0.01))
+    )
     return ax

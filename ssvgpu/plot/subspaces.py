@@ -7,15 +7,15 @@ from matplotlib.ticker import MaxNLocator
 from ssvgpu.plot.axes import name_ticks, or_new
 from ssvgpu.subspace import DiSH, SubspaceClustering
 
-MOST = 20  # clusters in a figure
+_MOST = 20  # clusters in a figure
 _NAMED = 20  # columns
 
 
 def clusters(model: SubspaceClustering, ax: Axes | None = None) -> Axes:
     """A line for each cluster, with its size, and a mark on each of its attributes.
 
-    Of more than 20 it shows the first in `subspace.SubspaceClustering.ranking`, and of more than
-    20 columns only those that they use.
+    It shows the first 20 in `subspace.SubspaceClustering.ranking`, and of more than 20
+    columns only those that they use.
 
     Parameters
     ----------
@@ -23,7 +23,7 @@ def clusters(model: SubspaceClustering, ax: Axes | None = None) -> Axes:
         After `fit`.
     ax : matplotlib.axes.Axes, optional
     """
-    shown = sorted(model.ranking()[:MOST])
+    shown = model.ranking()[:_MOST]
     ax, columns = or_new(ax, len(shown)), list(range(model.n_features_in_))
     if len(columns) > _NAMED:
         columns = sorted({a for i in shown for a in model.clusters_[i].attributes}) or columns
@@ -56,7 +56,7 @@ def hierarchy(model: DiSH, ax: Axes | None = None) -> Axes:
         After `fit`.
     ax : matplotlib.axes.Axes, optional
     """
-    edges = [edge for edge in model.hierarchy_ if edge[1] < MOST]
+    edges = [edge for edge in model.hierarchy_ if edge[1] < _MOST]
     order, waiting = list[int](), [-1]
     while waiting:  # depth first, so that children come below their parents
         if (node := waiting.pop()) not in order:

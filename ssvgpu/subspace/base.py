@@ -97,14 +97,17 @@ class SubspaceClustering(Estimator, ABC):
 
         Clusters in subspaces that no other cluster's extends by one attribute come first, since a
         lattice repeats each cluster in all of its subspaces. Either kind goes by rows times
-        attributes.
+        attributes after the first.
         """
         extended = {
             attributes[:i] + attributes[i + 1 :]
             for attributes in {cluster.attributes for cluster in self.clusters_}
             for i in range(len(attributes))
         }
-        keys = [(c.attributes in extended, -len(c) * len(c.attributes)) for c in self.clusters_]
+        keys = [
+            (c.attributes in extended, len(c) * (1 - len(c.attributes)), -len(c))
+            for c in self.clusters_
+        ]
         return sorted(range(len(keys)), key=keys.__getitem__)
 
     def derived_parameters(self) -> dict[str, float]:
