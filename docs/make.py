@@ -62,7 +62,7 @@ _MEMBERS = {
     "Estimates": "plot to_dict to_frame",
     "Neighborhoods": "from_distances k nearest",
     "Ring": "to_dict",
-    "SubspaceClustering": "fit ranking derived_parameters to_dict",
+    "SubspaceClustering": "fit highlights derived_parameters to_dict",
     "Timing": "total",
 }
 

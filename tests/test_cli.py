@@ -193,7 +193,7 @@ def test_clusters_are_those_of_the_library(run, planted, name):
     assert json.loads(printed) == json.loads(json.dumps(model.to_dict()))
     assert "$c$" in Path("f.svg").read_text()
     text = run("cluster p.csv --algorithm", name.lower()).stdout
-    assert ", ".join(model.clusters_[model.ranking()[0]].names) in text
+    assert ", ".join(model.clusters_[model.highlights()[0]].names) in text
 
 
 def test_cluster_takes_each_algorithms_options(run, planted):

@@ -96,12 +96,12 @@ def cluster(
 
 def _summary(model: Any) -> str:
     taken = ", ".join(f"{name}={value:.6g}" for name, value in model.derived_parameters().items())
-    shown = model.ranking()[:_LISTED]
+    shown = model.highlights(_LISTED)
     parts = [
         f"{type(model).__name__}{f' ({taken})' * bool(taken)}: {len(model.clusters_):,} cluster(s)"
     ]
     if len(shown) < len(model.clusters_):
-        parts[0] += f", of which these {len(shown)} say most. --json lists all"
+        parts[0] += f", of which these {len(shown)} say most and repeat no other. --json lists all"
     if shown:
         lines = [
             [str(i), f"{len(model.clusters_[i]):,}", _named(model.clusters_[i])] for i in shown

@@ -14,7 +14,7 @@ _NAMED = 20  # columns
 def clusters(model: SubspaceClustering, ax: Axes | None = None) -> Axes:
     """A line for each cluster, with its size, and a mark on each of its attributes.
 
-    It shows the first 20 in `subspace.SubspaceClustering.ranking`, and of more than 20
+    It shows 20 `subspace.SubspaceClustering.highlights`, and of more than 20
     columns only those that they use.
 
     Parameters
@@ -23,7 +23,7 @@ def clusters(model: SubspaceClustering, ax: Axes | None = None) -> Axes:
         After `fit`.
     ax : matplotlib.axes.Axes, optional
     """
-    shown = model.ranking()[:_MOST]
+    shown = model.highlights(_MOST)
     ax, columns = or_new(ax, len(shown)), list(range(model.n_features_in_))
     if len(columns) > _NAMED:
         columns = sorted({a for i in shown for a in model.clusters_[i].attributes}) or columns
@@ -39,7 +39,8 @@ def clusters(model: SubspaceClustering, ax: Axes | None = None) -> Axes:
         )
     names = getattr(model, "feature_names_in_", np.arange(model.n_features_in_))[columns]
     is_crowded = names.dtype == object or len(names) > 12
-    name_ticks(ax.xaxis, names, -(-len(names) // _NAMED), rotation=90 * is_crowded)
+    style = {"rotation": 90 * is_crowded, "fontsize": min(8.3, max(170 / len(names), 4))}
+    name_ticks(ax.xaxis, names, -(-len(names) // (2 * _NAMED)), **style)
     _name_lines(ax, model, shown)
     ax.set(xlabel="attribute", xlim=(-0.6, len(columns) - 0.4))
     return ax
@@ -67,8 +68,7 @@ def hierarchy(model: DiSH, ax: Axes | None = None) -> Axes:
         [len(model.clusters_[i].attributes) if i >= 0 else 0 for i in order],
     )
     for parent, child in ((order.index(a), order.index(b)) for a, b in edges):
-        corners = [depths[parent], depths[parent], depths[child]], [parent, child, child]
-        ax.plot(*corners, color="0.6", linewidth=0.8)
+        ax.plot([depths[parent], depths[child]], [parent, child], color="0.6", linewidth=0.8)
     ax.scatter(depths, range(len(order)), c=["0.4"] + ["C0"] * (len(order) - 1), s=24, zorder=3)
     _name_lines(ax, model, order)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))

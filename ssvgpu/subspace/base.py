@@ -81,7 +81,7 @@ class SubspaceClustering(Estimator, ABC):
         with showing(self.progress):
             table, found = backend.run(work)
         self._remember_columns(loaded if loaded.columns else X, data.shape[1])
-        self.clusters_ = []
+        self.clusters_, self._n_rows = list[Cluster](), table.n_rows
         for attributes, members, extra in found:
             columns = tuple(table.kept[attributes].tolist())
             self.clusters_.append(self._kind(columns, self._names(columns), members, data, *extra))
@@ -92,23 +92,24 @@ class SubspaceClustering(Estimator, ABC):
             self.labels_ = move_beside(labels, data)
         return self
 
-    def ranking(self) -> list[int]:
-        """The positions in ``clusters_``, from those that say most to those that say least.
+    def highlights(self, count: int = 20) -> list[int]:
+        """The positions in ``clusters_`` of up to so many that say most, and repeat no other.
 
-        Clusters in subspaces that no other cluster's extends by one attribute come first, since a
-        lattice repeats each cluster in all of its subspaces. Either kind goes by rows times
-        attributes after the first.
+        They go by rows times attributes after the first. A lattice reports a cluster in all of its
+        subspaces, so one is left out if an earlier one has all its attributes and half its rows.
         """
-        extended = {
-            attributes[:i] + attributes[i + 1 :]
-            for attributes in {cluster.attributes for cluster in self.clusters_}
-            for i in range(len(attributes))
-        }
-        keys = [
-            (c.attributes in extended, len(c) * (1 - len(c.attributes)), -len(c))
-            for c in self.clusters_
-        ]
-        return sorted(range(len(keys)), key=keys.__getitem__)
+        sizes = np.array([(len(c), len(c.attributes)) for c in self.clusters_]).reshape(-1, 2).T
+        taken: dict[int, tuple[set[int], Array]] = {}
+        for i in np.lexsort([-sizes[0], sizes[0] * (1 - sizes[1])]).tolist():
+            if len(taken) >= count:
+                break
+            attributes, rows = set(self.clusters_[i].attributes), self.clusters_[i]._unpack()
+            if not any(
+                attributes <= others and 2 * np.count_nonzero(holds[rows]) >= len(rows)
+                for others, holds in taken.values()
+            ):
+                taken[i] = attributes, np.bincount(rows, minlength=self._n_rows) > 0
+        return list(taken)
 
     def derived_parameters(self) -> dict[str, float]:
         """The value that `fit` took for each parameter that it can derive from the data."""

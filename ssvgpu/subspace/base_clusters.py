@@ -13,10 +13,11 @@ _MOST_BASES = 4096  # whose similarities are held as a matrix
 class BaseClusters:
     """Their attributes, their rows as bit sets, and the rows that pairs share."""
 
-    def __init__(self, table: Table, eps: float, min_samples: int) -> None:
+    def __init__(self, ranges: Ranges, min_samples: int) -> None:
+        table = ranges.table
         self._table, self._backend, rows = table, table.backend, np.arange(table.n_rows)
         jobs = [Job(rows, np.array([a]), a, a) for a in range(table.n_attributes)]
-        found = Ranges(table, eps).dbscan(jobs, min_samples)
+        found = ranges.dbscan(jobs, min_samples)
         clusters = [(a, rows) for a, own in enumerate(found) for rows in own]
         sizes = np.array([len(rows) for _, rows in clusters])
         clusters = [(a, rows) for a, rows in clusters if 4 * len(rows) * len(sizes) >= sizes.sum()]

@@ -3,6 +3,7 @@
 from types import ModuleType
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ssvgpu.backends import Array
 
@@ -20,6 +21,15 @@ def count(xp: ModuleType, sets: Array) -> Array:
     return xp.bitwise_count(sets).sum(axis=-1, dtype=np.int32)
 
 
-def members(words: Array) -> Array:
+def members(words: Array) -> NDArray[np.int64]:
     """The rising members of one set on the host."""
     return np.flatnonzero(np.unpackbits(words.view(np.uint8), bitorder="little"))
+
+
+def compact(rows: Array) -> Array:
+    """Rising rows on the host, as a set if that is smaller."""
+    if 64 * len(rows) <= rows[-1]:
+        return rows
+    flags = np.zeros(rows[-1] + 1, bool)
+    flags[rows] = True
+    return pack(np, flags)

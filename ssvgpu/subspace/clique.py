@@ -10,7 +10,7 @@ from ssvgpu.parameters import check_flag
 from ssvgpu.subspace.base import Found, SubspaceClustering
 from ssvgpu.subspace.cluster import Cluster
 from ssvgpu.subspace.grid import Grid, GridCluster
-from ssvgpu.subspace.lattice import Lattice
+from ssvgpu.subspace.lattice import Lattice, Level
 from ssvgpu.subspace.table import Table
 
 
@@ -30,7 +30,7 @@ class CLIQUE(SubspaceClustering):
         Whether to drop, at each level, the subspaces whose dense cells cover few rows, by minimum
         description length. That is faster, and may lose clusters.
     max_candidates : int, default=1,000,000
-        The most cells that one level may join. Beyond it the search is refused.
+        The most cells that all levels together may join. Beyond it the search is refused.
 
     Examples
     --------
@@ -51,18 +51,20 @@ class CLIQUE(SubspaceClustering):
     def _find(self, table: Table) -> Iterator[Found]:
         grid, prune = Grid(table, self.xi, self.tau), check_flag("prune", self.prune)
         lattice = Lattice(table.n_attributes, self.max_candidates, "Raise tau", grid.xi)
+        if not prune:
+            lattice.probe(lambda attributes: len(grid.dense_units(attributes)) > 0)
+
+        def are_dense(some: Level) -> Array:
+            return grid.is_dense(grid.count(some.items))
+
         level, dense = lattice.first(), []
         while len(level):
-            if prune:
+            if prune:  # which takes the whole level, and leaves fewer units than `sift` would see
                 counts = grid.count(level.items)
                 level, counts = level[is_dense := grid.is_dense(counts)], counts[is_dense]
                 level = level[_cover_enough(level.items // grid.xi, counts)]
             else:
-                level = level[
-                    lattice.sift(
-                        level, lambda some: grid.is_dense(grid.count(some.items)), grid.batch
-                    )
-                ]
+                level = level[lattice.sift(level, are_dense, grid.batch)]
             dense.append(level)
             level = lattice.above(level)
         for level in dense:

@@ -35,6 +35,9 @@ class Cluster:
 
     @cached_property
     def rows(self) -> NDArray[np.int64]:
+        return self._unpack()
+
+    def _unpack(self) -> NDArray[np.int64]:
         return bitsets.members(self._members) if self._is_packed else self._members
 
     @property

@@ -69,8 +69,7 @@ class DiSH(ClusterMixin, DensityClustering):  # type: ignore[misc]
 def _preferences(ranges: Ranges, min_samples: int) -> Array:
     """Each row's attributes, added greedily while enough rows are near it in all of them.
 
-    Those rows lie in the span of its first attribute. Rows that share that attribute and are next
-    to each other in it have nearly the same span, so they are taken together.
+    Those rows lie in the span of its first attribute, so only that span is searched.
     """
     backend, xp, (d, n) = ranges.table.backend, ranges.table.backend.xp, ranges.order.shape
     counts, prefers = ranges.stops - ranges.starts, np.zeros((n, d), bool)
@@ -80,19 +79,19 @@ def _preferences(ranges: Ranges, min_samples: int) -> Array:
         rows = ranges.order[a][firsts[ranges.order[a]] == a]
         if not len(rows):
             return
-        ranks = ranges.ranks.take(ranges.order[a], axis=1)
-        starts, stops = (backend.to_host(ends[a][rows]) for ends in (ranges.starts, ranges.stops))
+        width = -(-int(counts[a][rows].max()) // 64) * 64
+        beyond = xp.full((d, width), -1, np.int32)
+        ranks = xp.concatenate([ranges.ranks.take(ranges.order[a], axis=1), beyond], axis=1)
 
         def piece(part: slice) -> Array:
-            lows, sizes = (x[:, rows[part]].T[:, :, None] for x in (ranges.starts, counts))
-            offsets = ranks[:, int(starts[part.start]) : int(stops[part.stop - 1])] - lows
+            lows, sizes = (x[:, rows[part], None] for x in (ranges.starts, counts))
+            offsets = ranks.take(lows[a] + xp.arange(width), axis=1)
+            offsets -= lows
             near = bitsets.pack(xp, offsets.view(np.uint32) < sizes.view(np.uint32))
-            return _greedy(backend.xp, near, a, min_samples)
+            return _greedy(xp, near.transpose(1, 0, 2), a, min_samples)
 
-        width = min(2 * int((stops - starts).max()), n)
-        prefers[backend.to_host(rows)] = backend.to_host(
-            backend.in_pieces(piece, len(rows), 4 * d * width)
-        )
+        taken = backend.in_pieces(piece, len(rows), 4 * d * width)
+        prefers[backend.to_host(rows)] = backend.to_host(taken)
 
     each(from_first, range(d))
     return prefers

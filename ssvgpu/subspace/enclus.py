@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -59,8 +60,8 @@ class ENCLUS(SubspaceClustering):
     variant : {"sig", "int"}, default="sig"
         ``"sig"`` reports the smallest subspaces of such interest. ``"int"`` reports all whose
         interest exceeds that of each of their subspaces by ``epsilon``.
-    max_candidates : int, default=20,000
-        The most subspaces that one level may join. Beyond it the search is refused.
+    max_candidates : int, default=30,000
+        The most subspaces that all levels together may join. Beyond it the search is refused.
 
     Examples
     --------
@@ -77,7 +78,7 @@ class ENCLUS(SubspaceClustering):
     omega: float | None = None
     epsilon: float | None = None
     variant: str = "sig"
-    max_candidates: int = 20_000
+    max_candidates: int = 30_000
 
     def fit(self, X: Any, y: object = None) -> Self:
         super().fit(X, y)
@@ -100,16 +101,25 @@ class ENCLUS(SubspaceClustering):
             "omega", 2 * math.log2(grid.xi) if self.omega is None else self.omega
         )
         lattice = Lattice(table.n_attributes, self.max_candidates, "Lower omega")
-        reported = list(self._climb(grid, lattice))
+        lattice.probe(partial(self._is_plainly_extended, grid))
+        reported = self._climb(grid, lattice)
         self.subspaces_ = [
             Subspace(tuple(table.kept[attributes].tolist()), float(entropy), float(interest))
             for attributes, entropy, interest in reported
         ]
         for attributes, _, _ in reported:
-            units = _dense_units(grid, attributes)
+            units = grid.dense_units(attributes)
             others = [np.delete(units, j, axis=1) for j in range(len(attributes))]
             numbers = np.unique(np.vstack(others), axis=0, return_inverse=True)[1]
             yield from grid.clusters(units, numbers.reshape(len(attributes), -1).T)
+
+    def _is_plainly_extended(self, grid: Grid, attributes: Array) -> bool:
+        [entropy], singles = (
+            _entropies(grid, attributes[None]),
+            _entropies(grid, attributes[:, None]),
+        )
+        is_dull = self.variant == "int" or singles.sum() - entropy <= self.epsilon_
+        return bool(entropy < self.omega_ and is_dull)
 
     def _climb(self, grid: Grid, lattice: Lattice) -> list[tuple[Array, float, float]]:
         """Each subspace to report, with its entropy and its interest."""
@@ -135,25 +145,11 @@ class ENCLUS(SubspaceClustering):
         return reported
 
 
-def _codes(grid: Grid, subspaces: Array) -> Array:
-    """For each subspace, a number for each row's cell."""
-    xp, bound = grid.backend.xp, 1
-    dtype = np.int32 if grid.xi ** subspaces.shape[1] < 2**31 else np.int64
-    codes = xp.zeros((len(subspaces), grid.n_rows), dtype)
-    for attributes in xp.asarray(subspaces.T.copy()):
-        if bound * grid.xi >= 2**63:  # number the occupied cells afresh
-            codes, bound = xp.unique(codes, return_inverse=True)[1].reshape(codes.shape), codes.size
-        codes *= grid.xi
-        codes += grid.cells[attributes]
-        bound *= grid.xi
-    return codes
-
-
 def _entropies(grid: Grid, subspaces: Array) -> Array:
     xp, n = grid.backend.xp, grid.n_rows
 
     def piece(part: slice) -> Array:
-        codes = xp.sort(_codes(grid, subspaces[part]), axis=1)
+        codes = xp.sort(grid.codes(subspaces[part]), axis=1)
         is_last = xp.ones(codes.shape, bool)
         is_last[:, :-1] = codes[:, :-1] != codes[:, 1:]
         lasts = xp.flatnonzero(is_last)
@@ -161,10 +157,3 @@ def _entropies(grid: Grid, subspaces: Array) -> Array:
         return xp.bincount(lasts // n, -shares * xp.log2(shares))
 
     return grid.backend.to_host(grid.backend.in_pieces(piece, len(subspaces), 16 * n))
-
-
-def _dense_units(grid: Grid, attributes: Array) -> Array:
-    xp, codes = grid.backend.xp, _codes(grid, attributes[None])[0]
-    _, rows, counts = xp.unique(codes, return_index=True, return_counts=True)
-    cells = grid.cells[xp.asarray(attributes)[:, None], rows[grid.is_dense(counts)]]
-    return grid.backend.to_host(cells).T + attributes * grid.xi

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
 from typing import Any, ClassVar
 
@@ -16,6 +17,8 @@ from ssvgpu.subspace.base_clusters import BaseClusters
 from ssvgpu.subspace.ranges import Ranges, job_in
 from ssvgpu.subspace.table import Table
 
+_Group = list[list[int]]  # base clusters, by attribute
+_FEW_BRANCHES = 3
 _POST_SHARE = 0.35  # of the diagonal of the base clusters' box, which the derived radius is
 
 
@@ -32,7 +35,7 @@ class FIRES(DensityClustering):
         DBSCAN's radius in single attributes. None takes that at which a uniform column of the
         median width holds half of ``min_samples``, or the step between rounded values.
     min_samples : int or None, default=None
-        As in `SUBCLU`, but None takes at least 20.
+        As in `SUBCLU`, but None takes at least 20, and more while the merges branch.
     k : int, default=2
         The number of most similar base clusters that each has.
     mu : int, default=1
@@ -87,26 +90,38 @@ class FIRES(DensityClustering):
         if self.post_min_samples is not None:
             check_integer("post_min_samples", self.post_min_samples, 1)
 
-        bases, found = BaseClusters(table, eps, min_samples), {}
-        merges = dict.fromkeys(
-            each(lambda members: self._prune(bases, members), self._merges(bases))
-        )
-        for members in map(list, merges):
+        bases, groups = self._bases(table, eps, min_samples)
+        least, found = self.post_min_samples or self.min_samples_, {}
+        merges = (members for group in groups for members in product(*group))
+        for members in map(list, dict.fromkeys(each(partial(self._prune, bases), merges))):
             rows, attributes = bases.union(members), bases.attributes[members]
             radius = given or _POST_SHARE * math.hypot(*map(bases.extent, members)) or eps
-            own = table.select(attributes)
-            job = job_in(own, rows, np.arange(len(members)))
-            for cluster in Ranges(own, radius).dbscan([job], self.post_min_samples or min_samples)[
-                0
-            ]:
+            job = job_in(own := table.select(attributes), rows, np.arange(len(members)))
+            for cluster in Ranges(own, radius).dbscan([job], least)[0]:
                 found[attributes.tobytes(), cluster.tobytes()] = Found(attributes, cluster), radius
         self.post_eps_ = np.array([radius for _, radius in found.values()]) * table.unit
         return (cluster for cluster, _ in found.values())
 
-    def _merges(self, bases: BaseClusters) -> Iterator[tuple[int, ...]]:
-        """Each connected group of cores with its candidates, one for each attribute."""
+    def _bases(self, table: Table, eps: float, least: int) -> tuple[BaseClusters, list[_Group]]:
+        """A derived count rises while the background breaks into so many that the merges branch."""
+        ranges = Ranges(table, eps)
+        while True:
+            groups = self._groups(bases := BaseClusters(ranges, least))
+            count = sum(math.prod(map(len, group)) for group in groups)
+            if self.min_samples is not None or count <= _FEW_BRANCHES * len(groups):
+                break
+            self.min_samples_ = least = math.ceil(1.2 * least)
+        if count > self.max_candidates:
+            raise ValueError(
+                f"The search would score {count:,} merges, and max_candidates is "
+                f"{self.max_candidates:,}. Raise min_samples, mu or minclu, or max_candidates."
+            )
+        return bases, groups
+
+    def _groups(self, bases: BaseClusters) -> list[_Group]:
+        """Each connected group of cores with their candidates."""
         if not (n := len(bases.attributes)):
-            return iter(())
+            return []
         best = bases.most_similar(self.k)
         is_similar = np.take_along_axis(bases.shared, best, axis=1) > 0
         lists = csr_array(
@@ -118,12 +133,7 @@ class FIRES(DensityClustering):
         for own in partition(connected_components(are_candidates[np.ix_(cores, cores)])[1]):
             group = np.union1d(cores[own], np.flatnonzero(are_candidates[cores[own]].any(axis=0)))
             groups.append([group[same].tolist() for same in partition(bases.attributes[group])])
-        if (count := sum(math.prod(map(len, group)) for group in groups)) > self.max_candidates:
-            raise ValueError(
-                f"The search would score {count:,} merges, and max_candidates is "
-                f"{self.max_candidates:,}. Raise min_samples, mu or minclu, or max_candidates."
-            )
-        return (members for group in groups for members in product(*group))
+        return groups
 
     def _prune(self, bases: BaseClusters, members: tuple[int, ...]) -> tuple[int, ...]:
         """Drop the member without which the score is best, while that helps or it is zero."""

@@ -5,7 +5,7 @@ A unit is a row of items, one for each of its attributes: ``attribute * xi + int
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from ssvgpu.backends import Array, batches
+from ssvgpu.backends import Array
 from ssvgpu.parameters import check_integer, check_real
 from ssvgpu.subspace import bitsets
 from ssvgpu.subspace.base import Found
@@ -36,8 +36,16 @@ class GridCluster(Cluster):
     """
 
     _units: NDArray[np.int64]
+    _size: int
     _edges: NDArray[np.float64]
-    """Of all the grid's intervals, by attribute."""
+    """Those of the whole grid, by attribute. ``_members`` is shared too: each item's rows."""
+
+    def _unpack(self) -> NDArray[np.int64]:
+        units = (np.bitwise_and.reduce(self._members[unit]) for unit in self._units)
+        return bitsets.members(reduce(np.bitwise_or, units))
+
+    def __len__(self) -> int:
+        return self._size
 
     @cached_property
     def boxes(self) -> Array:
@@ -62,6 +70,9 @@ class Grid:
             for end in (table.columns.min, table.columns.max)
         )
         edges = low + (high - low) * np.arange(self.xi + 1) / self.xi
+        # A value that was meant to lie on an edge may have been rounded to just below it.
+        slack = table.precision * np.maximum(abs(low), abs(high))
+        edges[:, 1:] -= np.minimum(slack, (high - low) / self.xi / 1000)
         edges[:, -1:] = high
         self._edges, self._table = edges * table.unit, table
         self._inner = xp.asarray(edges[:, 1:-1].copy())
@@ -91,24 +102,49 @@ class Grid:
         """How many units to take at a time."""
         return self.backend.batch_bytes // int(8 * self._bits.shape[1])
 
-    def _rows(self, units: Array) -> Array:
-        items = self.backend.xp.asarray(units.T.copy())
-        rows = self._bits[items[0]]
-        for item in items[1:]:
-            rows &= self._bits[item]
-        return rows
+    @cached_property
+    def _bits_on_host(self) -> Array:
+        return self.backend.to_host(self._bits)
 
     def count(self, units: Array) -> Array:
         """The number of rows in each unit."""
-        backend, size = self.backend, 64 * self._bits.shape[1]
-        counts = backend.in_pieces(
-            lambda part: bitsets.count(backend.xp, self._rows(units[part])), len(units), size
-        )
-        return backend.to_host(counts)
+        backend, xp, bits = self.backend, self.backend.xp, self._bits
+
+        def piece(part: slice) -> Array:
+            items = xp.asarray(units[part].T.copy())
+            rows = bits[items[0]]
+            for item in items[1:]:
+                rows &= bits[item]
+            return bitsets.count(xp, rows)
+
+        return backend.to_host(backend.in_pieces(piece, len(units), 64 * bits.shape[1]))
 
     def is_dense(self, counts: Array) -> Array:
         """Whether units with so many rows are."""
         return counts / self.n_rows > self._tau
+
+    def codes(self, subspaces: Array) -> Array:
+        """For each subspace, a number for each row's cell."""
+        xp, bound = self.backend.xp, 1
+        dtype = np.int32 if self.xi ** subspaces.shape[1] < 2**31 else np.int64
+        codes = xp.zeros((len(subspaces), self.n_rows), dtype)
+        for attributes in xp.asarray(subspaces.T.copy()):
+            if bound * self.xi >= 2**63:  # number the occupied cells afresh
+                codes, bound = (
+                    xp.unique(codes, return_inverse=True)[1].reshape(codes.shape),
+                    codes.size,
+                )
+            codes *= self.xi
+            codes += self.cells[attributes]
+            bound *= self.xi
+        return codes
+
+    def dense_units(self, attributes: Array) -> Array:
+        """Those of one subspace, found without the lattice."""
+        xp, codes = self.backend.xp, self.codes(attributes[None])[0]
+        _, rows, counts = xp.unique(codes, return_index=True, return_counts=True)
+        cells = self.cells[xp.asarray(attributes)[:, None], rows[self.is_dense(counts)]]
+        return self.backend.to_host(cells).T + attributes * self.xi
 
     def clusters(self, units: Array, others: Array) -> Iterator[Found]:
         """The connected sets of dense units, which all have as many attributes.
@@ -127,13 +163,9 @@ class Grid:
 
         order = np.argsort(labels, kind="stable")
         units, labels = units[order], labels[order]
-        rows = np.zeros((n_clusters, self._bits.shape[1]), np.uint64)
-        for part in batches(len(units), self.batch):
-            present, starts = np.unique(labels[part], return_index=True)
-            rows[present] |= np.bitwise_or.reduceat(
-                self.backend.to_host(self._rows(units[part])), starts
-            )
-        seams = np.searchsorted(labels, np.arange(n_clusters + 1))
+        sizes = np.bincount(labels, self.count(units)).astype(np.int64).tolist()
+        seams = np.searchsorted(labels, np.arange(n_clusters + 1)).tolist()
         subspaces = units[seams[:-1]] // self.xi
         for i in np.lexsort(subspaces.T[::-1]).tolist():
-            yield Found(subspaces[i], rows[i], (units[seams[i] : seams[i + 1]], self._edges))
+            own = units[seams[i] : seams[i + 1]]
+            yield Found(subspaces[i], self._bits_on_host, (own, sizes[i], self._edges))

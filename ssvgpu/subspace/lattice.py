@@ -1,7 +1,9 @@
 """The Apriori step (Agrawal and Srikant 1994), over attributes or over the intervals of a grid."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Self
 
 import numpy as np
@@ -9,6 +11,8 @@ import numpy as np
 from ssvgpu.backends import Array, batches
 from ssvgpu.parameters import check_integer
 from ssvgpu.progress import counting
+
+_PROBES = 12
 
 
 @dataclass(frozen=True)
@@ -28,18 +32,29 @@ class Level:
 
 
 class Lattice:
-    """Climbs from single items, and refuses a level that would be too large.
+    """Climbs from single items, and refuses a level that would take the candidates past a limit.
 
     Each attribute has ``width`` items in a row, of which a set holds at most one.
     """
 
     def __init__(self, n_attributes: int, limit: object, remedy: str, width: int = 1) -> None:
         self._n_items, self._width, self._remedy = n_attributes * width, width, remedy
-        self._limit = check_integer("max_candidates", limit, 1)
+        self._limit, self._n_joined = check_integer("max_candidates", limit, 1), 0
+
+    def probe(self, passes: Callable[[Array], bool]) -> None:
+        """Refuse at once if subspaces so large that the limit cannot hold them all seem to pass.
+
+        A subspace passes only if its subsets do, so the search would find that out much later.
+        """
+        d, rng = self._n_items // self._width, np.random.default_rng(0)
+        counts = accumulate(math.comb(d, size) for size in range(1, d + 1))
+        size, count = next(((i, n) for i, n in enumerate(counts, 1) if n > self._limit), (0, 0))
+        if size and all(passes(np.sort(rng.permutation(d)[:size])) for _ in range(_PROBES)):
+            self._check(count, size)
 
     def first(self) -> Level:
         """The single items."""
-        self._check(self._n_items, 1)
+        self._n_joined = self._check(self._n_items, 1)
         items = np.arange(self._n_items)[:, None]
         return Level(items, np.zeros_like(items))
 
@@ -63,7 +78,7 @@ class Lattice:
         """The sets with one more item, all of whose subsets are in a level."""
         (first, stop), keys = self._partners(level), self._keys(level)
         counts = stop - first
-        self._check(counts.sum(), level.items.shape[1] + 1)
+        self._n_joined = self._check(int(counts.sum()), level.items.shape[1] + 1)
         a = np.repeat(np.arange(len(level)), counts)
         b = np.arange(len(a)) + np.repeat(stop - counts.cumsum(), counts)
         wanted = level.subsets[a, :-1] * self._n_items + level.items[b, -1:]
@@ -84,9 +99,10 @@ class Lattice:
         )
         return first, stop
 
-    def _check(self, count: int, size: int) -> None:
-        if count > self._limit:
+    def _check(self, count: int, size: int) -> int:
+        if (total := self._n_joined + count) > self._limit:
             raise ValueError(
-                f"The search would join at least {count:,} candidates of {size} attribute(s), and "
+                f"The search would take {total:,} or more candidates by {size} attribute(s), and "
                 f"max_candidates is {self._limit:,}. {self._remedy}, or raise max_candidates."
             )
+        return total

@@ -16,7 +16,7 @@ from ssvgpu.subspace.base import Found, SubspaceClustering, partition
 from ssvgpu.subspace.table import Table
 
 _PATIENCE = 20  # rounds without a better solution
-_TIGHT = 0.4  # of all the rows' mean offset, where the attributes are not counted out
+_TIGHT = 0.25  # of the median offset in a uniform column
 _BAD_SHARE = 0.1  # of the mean size, below which a cluster's medoid is replaced
 
 
@@ -32,7 +32,7 @@ class PROCLUS(ClusterMixin, SubspaceClustering):  # type: ignore[misc]
         The number of medoids.
     l : float or None, default=None
         The mean number of attributes in a cluster, from 2 to those that vary. None searches
-        with 3, and then gives each cluster those in which it spreads under 0.4 as far as all rows.
+        with 3, and then gives each cluster those in which it spreads a quarter as far as all rows.
     a, b : int, default=30 and 10
         For each medoid, so many rows are sampled, and so many of those are candidates.
     n_init : int, default=10
@@ -86,7 +86,9 @@ class PROCLUS(ClusterMixin, SubspaceClustering):  # type: ignore[misc]
         )
         best = min(climbs, key=lambda solution: solution.cost)
         medoids, whole = sample[best.medoids], _Search(backend, table.columns, search.total)
-        medoids, attributes, labels = whole.refine(medoids, best.attributes, self.l is None)
+        medoids, attributes, labels = whole.refine(
+            medoids, best.attributes, table.widths if self.l is None else None
+        )
         clusters = partition(labels)
         present = [labels[rows[0]] for rows in clusters]
         self.medoids_, self.cost_ = medoids[present], best.cost * table.unit
@@ -178,13 +180,16 @@ class _Search:
         return xp.asarray(shares) @ xp.abs(offsets, out=offsets)
 
     def refine(
-        self, medoids: Array, attributes: Array, is_free: bool
+        self, medoids: Array, attributes: Array, widths: Array | None
     ) -> tuple[Array, Array, Array]:
-        """Medoids and attributes by the clusters in place of the localities, and the labels."""
+        """Medoids and attributes by the clusters in place of the localities, and the labels.
+
+        Given the columns' widths, the attributes are not counted out but go by those.
+        """
         xp, host = self._xp, self._backend.to_host
         members = _nearest(xp, self._segmental(medoids, attributes))
-        if is_free:
-            medoids, attributes = self._by_tightness(medoids, members)
+        if widths is not None:
+            medoids, attributes = self._by_tightness(medoids, members, widths)
         else:
             sums = [
                 self._offsets(m) @ own for m, own in zip(medoids.tolist(), members, strict=True)
@@ -195,15 +200,14 @@ class _Search:
         is_inside = (distances <= apart.min(axis=1, keepdims=True)).any(axis=0)
         return medoids, attributes, host(xp.where(is_inside, distances.argmin(axis=0), -1))
 
-    def _by_tightness(self, medoids: Array, members: Array) -> tuple[Array, Array]:
+    def _by_tightness(self, medoids: Array, members: Array, widths: Array) -> tuple[Array, Array]:
         """Each cluster's tight attributes, at least two, and its most central row in those."""
         xp, medoids, attributes = self._xp, medoids.copy(), []
-        overall = abs(self._columns - self._columns.mean(axis=1, keepdims=True)).mean(axis=1)
         for i, own in enumerate(members):
             rows = xp.flatnonzero(own) if bool(own.any()) else xp.asarray(medoids[i : i + 1])
             offsets = self._columns[:, rows]
             offsets = abs(offsets - xp.median(offsets, axis=1, keepdims=True))
-            shares = offsets.mean(axis=1) / overall
+            shares = xp.median(offsets, axis=1) / xp.asarray(widths / 4)
             is_tight = (shares < _TIGHT) | (xp.argsort(xp.argsort(shares)) < 2)
             medoids[i] = int(rows[offsets[is_tight].sum(axis=0).argmin()])
             attributes.append(self._backend.to_host(is_tight))

@@ -90,7 +90,11 @@ class Ranges:
 
         def piece(part: slice) -> Array:
             windows, places = self.windows(jobs[part])
-            cores = places[backend.are_dense(windows, min_samples)[places]]
+            if len(windows.points) == 1:  # then the spans hold nothing but neighbours
+                is_core = (windows.stops - windows.starts).sum(axis=0) >= min_samples
+            else:
+                is_core = backend.are_dense(windows, min_samples)
+            cores = places[is_core[places]]
             labels = backend.expand(windows, cores)[places]
             return backend.xp.where(labels < 0, -1, labels + int(seams[part.start]))
 

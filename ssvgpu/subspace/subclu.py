@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from ssvgpu.backends import Array
+from ssvgpu.subspace import bitsets
 from ssvgpu.subspace.base import DensityClustering, Found
 from ssvgpu.subspace.lattice import Lattice, Level
-from ssvgpu.subspace.ranges import Job, Ranges
+from ssvgpu.subspace.ranges import Job, Ranges, job_in
 from ssvgpu.subspace.table import Table
 
 _ROWS_AT_ONCE, _FEWEST_AT_ONCE = 2**21, 16
@@ -27,8 +28,8 @@ class SUBCLU(DensityClustering):
     min_samples : int or None, default=None
         The rows, itself included, that a core row has in its neighbourhood. None takes 2.5% of
         the rows, and at least 5.
-    max_candidates : int, default=20,000
-        The most subspaces that one level may join. Beyond it the search is refused.
+    max_candidates : int, default=30,000
+        The most subspaces that all levels together may join. Beyond it the search is refused.
 
     Examples
     --------
@@ -39,7 +40,7 @@ class SUBCLU(DensityClustering):
     (True, 400)
     """
 
-    max_candidates: int = 20_000
+    max_candidates: int = 30_000
 
     def _radius(self, table: Table, min_samples: int) -> float:
         return float(np.median(table.widths) * np.sqrt(min_samples / table.n_rows / (6 * np.pi)))
@@ -47,9 +48,13 @@ class SUBCLU(DensityClustering):
     def _find(self, table: Table) -> Iterator[Found]:
         eps, min_samples = self._density(table)
         lattice = Lattice(table.n_attributes, self.max_candidates, "Lower eps, raise min_samples")
-        ranges, level = Ranges(table, eps), lattice.first()
+        ranges, every = Ranges(table, eps), np.arange(table.n_rows)
+        lattice.probe(
+            lambda some: bool(ranges.dbscan([job_in(table, every, some)], min_samples)[0])
+        )
+        level = lattice.first()
         # The clusters of each subspace in the level below, and in this one so far.
-        below, here = [[np.arange(table.n_rows)]], list[list[Array]]()
+        below, here = [[every]], list[list[Array]]()
         sizes = np.array([table.n_rows])
 
         def has_cluster(some: Level) -> Array:
@@ -70,6 +75,6 @@ class SUBCLU(DensityClustering):
                 lattice.sift(level, has_cluster, max(_ROWS_AT_ONCE // sizes.max(), _FEWEST_AT_ONCE))
             ]
             for attributes, clusters in zip(level.items, here, strict=True):
-                yield from (Found(attributes, rows) for rows in clusters)
+                yield from (Found(attributes, bitsets.compact(rows)) for rows in clusters)
             below, here = here, []
             level, sizes = lattice.above(level), np.array([sum(map(len, rows)) for rows in below])

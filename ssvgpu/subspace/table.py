@@ -29,6 +29,8 @@ class Table:
     """Which of the user's columns they are."""
     unit: float
     """The length, in the user's units, of 1 here. It is a power of two."""
+    precision: float
+    """The share of a column's magnitude by which its values may have been rounded."""
 
     @classmethod
     @stage("check")
@@ -50,7 +52,9 @@ class Table:
         exponent = math.frexp(max(-lows[kept].min(), highs[kept].max()))[1]
         unit = 2.0 ** (min(exponent, 1023) if abs(exponent) > _EXPONENT else 0)
         columns = xp.ascontiguousarray(columns[xp.asarray(kept)])
-        return cls(backend, columns if unit == 1 else columns / unit, kept, unit)
+        is_narrow = store.dtype.kind not in "biu" and store.dtype.itemsize < 8
+        precision = 2.0 ** (-23 if is_narrow else -50)
+        return cls(backend, columns if unit == 1 else columns / unit, kept, unit, precision)
 
     @property
     def n_rows(self) -> int:

@@ -1,5 +1,6 @@
 import json
 import pickle
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -143,18 +144,19 @@ def test_a_gpu_gives_the_same_clusters_and_keeps_the_points(model, cuda):
     ids=repr,
 )
 def test_an_exploding_lattice_is_refused_with_the_remedy(model, remedy):
-    with pytest.raises(ValueError, match=f"of 3 attribute.*{remedy}.*max_candidates"):
+    with pytest.raises(ValueError, match=f"by [34] attribute.*{remedy}.*max_candidates"):
         model.fit(np.random.default_rng(0).random((500, 100)))
 
 
 @pytest.mark.parametrize("size", [1, 7, 1000])
-def test_the_limit_is_on_the_sets_that_a_level_joins(size, monkeypatch):
+def test_the_limit_is_on_the_sets_that_all_levels_join(size, monkeypatch):
+    monkeypatch.setattr(ssvgpu.subspace.lattice.Lattice, "probe", lambda *_: None)
     monkeypatch.setattr(ssvgpu.subspace.subclu, "_ROWS_AT_ONCE", 0)
     monkeypatch.setattr(ssvgpu.subspace.subclu, "_FEWEST_AT_ONCE", size)
     X = np.random.default_rng(0).random((20, 8))
-    assert len(SUBCLU(eps=9, max_candidates=70).fit(X).clusters_) == 2**8 - 1
-    with pytest.raises(ValueError, match="70 candidates of 4"):
-        SUBCLU(eps=9, max_candidates=69).fit(X)
+    assert len(SUBCLU(eps=9, max_candidates=255).fit(X).clusters_) == 2**8 - 1
+    with pytest.raises(ValueError, match="255 or more candidates by 8"):
+        SUBCLU(eps=9, max_candidates=254).fit(X)
 
 
 def test_entropy_is_right_in_more_attributes_than_a_number_has_digits():
@@ -210,3 +212,47 @@ def test_bad_parameters_are_named(model, value):
 def test_scikit_learns_checks(model):
     reason = "It wants round blobs in all attributes, and labels for every row."
     check_estimator(model, expected_failed_checks={"check_clustering": reason})
+
+
+@pytest.mark.parametrize("model", [CLIQUE(), ENCLUS(variant="int"), SUBCLU(eps=0.5)], ids=repr)
+def test_a_deep_lattice_is_refused_before_it_is_climbed(model, monkeypatch):
+    monkeypatch.delattr(ssvgpu.subspace.lattice.Lattice, "first")
+    X = np.random.default_rng(0).random((2000, 20))
+    X[0] = 1000  # which puts all the others in one cell
+    with pytest.raises(ValueError, match="max_candidates"):
+        model.fit(X)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(("low", "high"), [(-1, 1), (0.1, 1.1), (0, 1), (100, 100.7)])
+def test_a_value_on_an_edge_opens_its_interval(dtype, low, high):
+    values = np.linspace(low, high, 11).round(6).repeat(10)[:, None].astype(dtype)
+    assert list(map(len, CLIQUE().fit(values).clusters_)) == [110]
+
+
+@pytest.mark.parametrize("n", [2000, 5000])
+def test_fires_copes_with_rounded_values(n):
+    X, _, attributes = datasets.planted_clusters(n)
+    assert sorted(c.attributes for c in FIRES().fit(X.round(2)).clusters_) == sorted(attributes)
+
+
+def test_an_outlier_does_not_change_the_attributes_of_proclus():
+    X, _, attributes = datasets.planted_clusters(2000)
+    X[0], X[1, 0] = 1000, -9999
+    assert sorted(c.attributes for c in PROCLUS().fit(X).clusters_) == sorted(attributes)
+
+
+def test_the_planted_clusters_are_the_highlights():
+    X, _, attributes = datasets.planted_clusters(2000, random_state=3)
+    model = SUBCLU().fit(X)
+    assert {model.clusters_[i].attributes for i in model.highlights(3)} == set(attributes)
+
+
+def test_dish_holds_no_square_of_the_rows_at_a_tiny_radius():
+    X, model = np.random.default_rng(0).random((4000, 10)), DiSH(eps=2 / 4000, min_samples=5)
+    model.fit(X[:1000])  # compiles
+    tracemalloc.start()
+    model.fit(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < len(X) ** 2

@@ -1,5 +1,7 @@
 """Range queries that measure a chunk of a window with vector instructions, and stop early."""
 
+from typing import TypeAlias
+
 import numpy as np
 
 from ssvgpu.backends.base import Array, batches
@@ -10,9 +12,10 @@ from ssvgpu.backends.ranges import Windows
 _CHUNK = 128
 _POINTS = 512  # in a task
 _NO_WEIGHTS = np.empty((0, 0))
+_Search: TypeAlias = tuple[Array, Array, Array, float, Array]  # `Windows`, as Numba takes them
 
 
-def _flat(windows: Windows) -> tuple[Array, Array, Array, float, Array]:
+def _flat(windows: Windows) -> _Search:
     points, starts, stops, radius, weights = windows
     weights = _NO_WEIGHTS if weights is None else np.ascontiguousarray(weights.T)
     return points, starts, stops, radius**2, weights
@@ -23,22 +26,20 @@ def are_dense(windows: Windows, enough: int) -> Array:
     out, flat = (windows.stops - windows.starts).sum(axis=0) >= enough, _flat(windows)
     chosen = np.flatnonzero(out)
     parts = batches(len(chosen), _POINTS if threads.n_threads() > 1 else len(chosen))
-    threads.run(lambda part: _are_dense(*flat, chosen[part], enough, out), parts)
+    threads.run(lambda part: _are_dense(flat, chosen[part], enough, out), parts)
     return out
 
 
 def spreads(windows: Windows) -> Array:
     """See `Backend.spreads`."""
     out, flat = np.zeros(windows.points.shape[::-1]), _flat(windows)
-    threads.run(
-        lambda part: _spreads(*flat, part.start, part.stop, out), batches(len(out), _POINTS)
-    )
+    threads.run(lambda part: _spreads(flat, part.start, part.stop, out), batches(len(out), _POINTS))
     return out.T
 
 
 def expand(windows: Windows, cores: Array) -> Array:
     """See `Backend.expand`."""
-    return _expand(*_flat(windows), cores)
+    return _expand(_flat(windows), cores)
 
 
 @compiled
@@ -68,16 +69,8 @@ def _weigh(points: Array, weights: Array, i: int, j: int) -> float:
 
 
 @compiled
-def _are_dense(
-    points: Array,
-    starts: Array,
-    stops: Array,
-    limit: float,
-    weights: Array,
-    chosen: Array,
-    enough: int,
-    out: Array,
-) -> None:
+def _are_dense(search: _Search, chosen: Array, enough: int, out: Array) -> None:
+    points, starts, stops, limit, weights = search
     buffer = np.empty(_CHUNK)
     for i in chosen:
         count = 0
@@ -95,17 +88,8 @@ def _are_dense(
 
 
 @compiled
-def _spreads(
-    points: Array,
-    starts: Array,
-    stops: Array,
-    limit: float,
-    weights: Array,
-    low: int,
-    high: int,
-    out: Array,
-) -> None:
-    buffer = np.empty(_CHUNK)
+def _spreads(search: _Search, low: int, high: int, out: Array) -> None:
+    (points, starts, stops, limit, _), buffer = search, np.empty(_CHUNK)
     for i in range(low, high):
         count = 0
         for span in range(len(starts)):
@@ -129,44 +113,41 @@ def _add_squares(points: Array, i: int, first: int, limit: float, line: Array, s
 
 
 @compiled
-def _expand(
-    points: Array, starts: Array, stops: Array, limit: float, weights: Array, cores: Array
-) -> Array:
-    """A chunk whose points all have their cluster is skipped, so a dense one takes linear time."""
-    n, buffer = points.shape[1], np.empty(_CHUNK)
-    labels, is_core, waiting = np.full(n, -1), np.zeros(n, np.bool_), np.empty(n, np.int64)
-    n_free = np.full(n // _CHUNK + 1, _CHUNK)
-    n_free[-1], is_core[cores] = n % _CHUNK, True
+def _expand(search: _Search, cores: Array) -> Array:
+    """Chunks without a wanted core are skipped, so dense clusters take about linear time."""
+    n, buffer = search[0].shape[1], np.empty(_CHUNK)
+    labels, is_wanted, waiting = np.full(n, -1), np.zeros(n, np.bool_), np.empty(n + 1, np.int64)
+    is_wanted[cores], n_wanted = True, np.bincount(cores // _CHUNK, minlength=n // _CHUNK + 1)
+    is_core, n_cores = is_wanted.copy(), n_wanted.copy()
     for label, seed in enumerate(cores):
-        if labels[seed] >= 0:
-            continue
-        labels[seed], waiting[0], size = label, seed, 1
-        n_free[seed // _CHUNK] -= 1
-        while size:
-            size -= 1
-            i = waiting[size]
-            for span in range(len(starts)):
-                start, stop = starts[span, i], stops[span, i]
-                for chunk in range(start // _CHUNK, (stop - 1) // _CHUNK + 1):
-                    if not n_free[chunk]:
-                        continue
-                    first = max(chunk * _CHUNK, start)
-                    line = buffer[: min((chunk + 1) * _CHUNK, stop) - first]
-                    _measure(points, i, first, limit, line)
-                    if not _reaches_free(labels, first, limit, line):
-                        continue
-                    for j in range(first, first + len(line)):
-                        if labels[j] >= 0 or line[j - first] > limit:
-                            continue
-                        if not len(weights) or _weigh(points, weights, i, j) <= limit:
-                            labels[j], waiting[size], size = label, j, size + is_core[j]
-                            n_free[chunk] -= 1
+        waiting[0], done, size = seed, 0, np.int64(is_wanted[seed])
+        while done < size:
+            stop = size + _near(search, waiting[done], is_wanted, n_wanted, buffer, waiting[size:])
+            for j in waiting[size:stop]:  # the seed finds itself
+                labels[j], is_wanted[j] = label, False
+                n_wanted[j // _CHUNK] -= 1
+            done, size = done + 1, stop
+    for i in np.flatnonzero(~is_core):
+        for j in waiting[: _near(search, i, is_core, n_cores, buffer, waiting)]:
+            labels[i] = labels[j] if labels[i] < 0 else min(labels[i], labels[j])
     return labels
 
 
 @compiled
-def _reaches_free(labels: Array, first: int, limit: float, line: Array) -> int:
-    count = 0
-    for j in range(len(line)):
-        count += (labels[np.uint64(first + j)] < 0) & (line[j] <= limit)
+def _near(
+    search: _Search, i: int, is_wanted: Array, n_wanted: Array, buffer: Array, out: Array
+) -> int:
+    """List the wanted points that are near one, given how many each chunk holds."""
+    (points, starts, stops, limit, weights), count = search, 0
+    for span in range(len(starts)):
+        start, stop = starts[span, i], stops[span, i]
+        for chunk in range(start // _CHUNK, (stop - 1) // _CHUNK + 1):
+            if n_wanted[chunk]:
+                first = max(chunk * _CHUNK, start)
+                line = buffer[: min((chunk + 1) * _CHUNK, stop) - first]
+                if _measure(points, i, first, limit, line):
+                    for j in range(first, first + len(line)):
+                        if is_wanted[j] & (line[j - first] <= limit):
+                            out[count] = j
+                            count += not len(weights) or _weigh(points, weights, i, j) <= limit
     return count
