@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.base import ClusterMixin
 
-from ssvgpu.backends import Array, Backend
+from ssvgpu.backends import Array, Backend, batches
 from ssvgpu.parameters import Seed, check_integer, check_positive, check_random_state
 from ssvgpu.progress import each
 from ssvgpu.subspace.base import Found, SubspaceClustering, partition
@@ -17,6 +17,7 @@ from ssvgpu.subspace.table import Table
 
 _PATIENCE = 20  # rounds without a better solution
 _TIGHT = 0.25  # of the median offset in a uniform column
+_TIE = 1 + 1e-13  # sums that are taken in another order differ by less
 _BAD_SHARE = 0.1  # of the mean size, below which a cluster's medoid is replaced
 
 
@@ -109,12 +110,13 @@ class _Search:
     def __init__(self, backend: Backend, columns: Array, total: int) -> None:
         self._backend, self._xp, self._columns, self.total = backend, backend.xp, columns, total
         # A round changes few medoids, so most of what it needs is known from the one before.
-        remember = lru_cache(max(backend.batch_bytes // columns.nbytes, 1))
-        self._offsets = remember(self._measure_offsets)
         self._locality = lru_cache(1024)(self._measure_locality)
+        self._offset_in = lru_cache(max(backend.batch_bytes // columns[0].nbytes, 1))(
+            self._measure_offset_in
+        )
 
-    def _measure_offsets(self, medoid: int) -> Array:
-        offsets = self._columns - self._columns[:, medoid, None]
+    def _offsets(self, medoid: int, points: slice = slice(None)) -> Array:
+        offsets = self._columns[:, points] - self._columns[:, medoid, None]
         return self._xp.abs(offsets, out=offsets)
 
     def candidates(self, rng: np.random.Generator, n_sampled: int, count: int) -> Array:
@@ -153,9 +155,12 @@ class _Search:
 
     def _measure_locality(self, medoid: int, other: int | None) -> Array:
         """The mean offsets of the points that are no farther from a medoid than another is."""
-        distances = (offsets := self._offsets(medoid)).sum(axis=0)
-        is_near = (distances <= (np.inf if other is None else distances[other])) * 1.0
-        return self._backend.to_host(offsets @ is_near / is_near.sum())
+        (d, n), sums, count = self._columns.shape, 0, 0
+        radius = np.inf if other is None else self._offsets(medoid, slice(other, other + 1)).sum()
+        for part in batches(n, self._backend.batch_bytes // (512 * d)):  # which stay in cache
+            is_near = ((offsets := self._offsets(medoid, part)).sum(axis=0) <= radius * _TIE) * 1.0
+            sums, count = sums + offsets @ is_near, count + is_near.sum()
+        return self._backend.to_host(sums / count)
 
     def _solve(self, medoids: Array, nearest: Array | None) -> _Solution:
         xp, others = self._xp, [None] if nearest is None else medoids[nearest].tolist()
@@ -172,12 +177,12 @@ class _Search:
 
     def _segmental(self, medoids: Array, attributes: Array) -> Array:
         """Each point's mean offset from each medoid, in that medoid's attributes."""
-        xp = self._xp
-        owners, axes = attributes.nonzero()
-        shares = (owners == np.arange(len(medoids))[:, None]) / attributes.sum(axis=1)[:, None]
-        offsets = self._columns[xp.asarray(axes)]
-        offsets -= offsets[xp.arange(len(axes)), xp.asarray(medoids[owners])][:, None]
-        return xp.asarray(shares) @ xp.abs(offsets, out=offsets)
+        return self._xp.stack(list(map(self._offset_in, medoids.tolist(), map(bytes, attributes))))
+
+    def _measure_offset_in(self, medoid: int, flags: bytes) -> Array:
+        offsets = self._columns[self._xp.asarray(np.frombuffer(flags, bool).nonzero()[0])]
+        offsets -= offsets[:, medoid, None].copy()
+        return self._xp.abs(offsets, out=offsets).sum(axis=0) / len(offsets)
 
     def refine(
         self, medoids: Array, attributes: Array, widths: Array | None
