@@ -67,17 +67,13 @@ def coordinates_needed(atlas: Atlas, seed: int) -> int:
     for ring in circuits(atlas):
         rings[graph.labels[ring.loop.nodes[0]]].append(ring.loop.nodes)
     intrinsic = estimator_on(atlas, seed)
-    overall, is_neighbor = (
-        cache(lambda: intrinsic(np.arange(len(graph)))),
-        np.zeros(len(graph), bool),
-    )
+    overall = cache(lambda: intrinsic(np.arange(len(graph))))
+    is_neighbor = np.zeros(len(graph), bool)
     is_neighbor[points.backend.to_host(points.positions(atlas.pool))] = True
     needed, n_measured = 1, 0
     for nodes, edges in graph.components(2):
-        own, is_large = (
-            rings[graph.labels[nodes[0]]],
-            len(nodes) >= max(_LARGE_SHARE * len(graph), _LARGE),
-        )
+        own = rings[graph.labels[nodes[0]]]
+        is_large = len(nodes) >= max(_LARGE_SHARE * len(graph), _LARGE)
         # Rings that visit most rows show a curve, even one that is too sparse for an estimate.
         if 2 * sum(map(len, own)) > is_neighbor[nodes].sum():
             m, n_measured = 1, n_measured + len(nodes)

@@ -35,10 +35,8 @@ def leading_axes(backend: Backend, matrix: Array, count: int) -> tuple[Array, Ar
         values, vectors = eigsh(operator, count, which="LA", v0=start, tol=1e-13)
         values -= shift
     missing = count - len(values)
-    values, vectors = (
-        np.pad(values[::-1], (0, missing)),
-        np.pad(vectors[:, ::-1], ((0, 0), (0, missing))),
-    )
+    values = np.pad(values[::-1], (0, missing))
+    vectors = np.pad(vectors[:, ::-1], ((0, 0), (0, missing)))
     is_real = values > _NEGLIGIBLE * values[0]
     return np.sqrt(np.where(is_real, values, 1)), vectors * is_real
 

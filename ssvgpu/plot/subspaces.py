@@ -63,10 +63,8 @@ def hierarchy(model: DiSH, ax: Axes | None = None) -> Axes:
         if (node := waiting.pop()) not in order:
             order.append(node)
             waiting += [child for parent, child in reversed(edges) if parent == node]
-    ax, depths = (
-        or_new(ax, len(order)),
-        [len(model.clusters_[i].attributes) if i >= 0 else 0 for i in order],
-    )
+    ax = or_new(ax, len(order))
+    depths = [len(model.clusters_[i].attributes) if i >= 0 else 0 for i in order]
     for parent, child in ((order.index(a), order.index(b)) for a, b in edges):
         ax.plot([depths[parent], depths[child]], [parent, child], color="0.6", linewidth=0.8)
     ax.scatter(depths, range(len(order)), c=["0.4"] + ["C0"] * (len(order) - 1), s=24, zorder=3)

@@ -99,11 +99,9 @@ def _preferences(ranges: Ranges, min_samples: int) -> Array:
 
 def _greedy(xp: ModuleType, near: Array, first: int, min_samples: int) -> Array:
     """From the sets of rows near each row in each attribute."""
-    taken, rows, best = (
-        xp.zeros(near.shape[:2], bool),
-        xp.arange(len(near)),
-        xp.full(len(near), first),
-    )
+    taken = xp.zeros(near.shape[:2], bool)
+    rows = xp.arange(len(near))
+    best = xp.full(len(near), first)
     while len(rows):
         taken[rows, best] = True
         near &= near[xp.arange(len(rows)), best][:, None]

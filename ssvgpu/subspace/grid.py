@@ -61,10 +61,8 @@ class Grid:
 
     def __init__(self, table: Table, xi: object, tau: object) -> None:
         self.backend, self.n_rows, xp = table.backend, table.n_rows, table.backend.xp
-        self.xi, self._tau = (
-            check_integer("xi", xi, 2, _MOST_INTERVALS),
-            check_real("tau", tau, 0, 1),
-        )
+        self.xi = check_integer("xi", xi, 2, _MOST_INTERVALS)
+        self._tau = check_real("tau", tau, 0, 1)
         low, high = (
             self.backend.to_host(end(axis=1))[:, None]
             for end in (table.columns.min, table.columns.max)
@@ -130,10 +128,8 @@ class Grid:
         codes = xp.zeros((len(subspaces), self.n_rows), dtype)
         for attributes in xp.asarray(subspaces.T.copy()):
             if bound * self.xi >= 2**63:  # number the occupied cells afresh
-                codes, bound = (
-                    xp.unique(codes, return_inverse=True)[1].reshape(codes.shape),
-                    codes.size,
-                )
+                codes = xp.unique(codes, return_inverse=True)[1].reshape(codes.shape)
+                bound = codes.size
             codes *= self.xi
             codes += self.cells[attributes]
             bound *= self.xi

@@ -63,10 +63,8 @@ def _lead(points: Array, reach: float) -> tuple[Array, Array]:
 
 def _parents(groups: list[Group], children: list[Group], reach: float) -> Iterator[Array]:
     """For each child, which of the groups it lies within."""
-    prefers, centroids = (
-        np.array([g.prefers for g in groups]),
-        np.array([g.centroid for g in groups]),
-    )
+    prefers = np.array([g.prefers for g in groups])
+    centroids = np.array([g.centroid for g in groups])
     for child in children:
         is_wider = (prefers <= child.prefers).all(axis=1) & (prefers != child.prefers).any(axis=1)
         yield is_wider & (((centroids - child.centroid) ** 2 * prefers).sum(axis=1) <= reach**2)

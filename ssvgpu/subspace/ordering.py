@@ -72,10 +72,8 @@ def _distance(rows: _Rows, p: int, q: int, n_shared: int) -> tuple[int, float]:
     points, prefers, _, sizes, limit = rows
     across = within = 0.0
     for axis in range(points.shape[1]):
-        squared, is_shared = (
-            (points[p, axis] - points[q, axis]) ** 2,
-            prefers[p, axis] * prefers[q, axis],
-        )
+        squared = (points[p, axis] - points[q, axis]) ** 2
+        is_shared = prefers[p, axis] * prefers[q, axis]
         across, within = across + squared * is_shared, within + squared * (1 - is_shared)
     are_parallel = (n_shared == min(sizes[p], sizes[q])) & (across > limit)
     return points.shape[1] - n_shared + are_parallel, within
