@@ -101,7 +101,7 @@ def _summary(model: Any) -> str:
         f"{type(model).__name__}{f' ({taken})' * bool(taken)}: {len(model.clusters_):,} cluster(s)"
     ]
     if len(shown) < len(model.clusters_):
-        parts[0] += f", of which these {len(shown)} say most and repeat no other. --json lists all"
+        parts[0] += ". These say most and repeat no other, and --json lists all"
     if shown:
         lines = [
             [str(i), f"{len(model.clusters_[i]):,}", _named(model.clusters_[i])] for i in shown

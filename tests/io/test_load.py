@@ -164,7 +164,7 @@ def test_a_table_of_counts_keeps_every_row_and_column(tmp_path, header):
     ],
 )
 def test_labels(tmp_path, name, label):
-    matrix, labels = read(saved(tmp_path, name), label=label)
+    matrix, labels, _ = read(saved(tmp_path, name), label=label)
     assert (matrix.shape, labels) == (X.shape, LABELS.tolist())
 
 
