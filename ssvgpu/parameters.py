@@ -6,6 +6,7 @@ from numbers import Integral, Real
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
 
@@ -75,6 +76,11 @@ def check_random_state(value: Seed) -> np.random.Generator:
     if not isinstance(value, np.random.Generator | np.random.RandomState | None):
         check_integer("random_state", value, 0, alternatives="None, a NumPy generator or ")
     return np.random.default_rng(value)
+
+
+def fixed_sample(count: int, most: int) -> NDArray[np.int64]:
+    """Up to so many of ``range(count)`` in a random order that is the same on every call."""
+    return np.random.default_rng(0).permutation(count)[:most]
 
 
 def draw_seed(random_state: Seed) -> int:

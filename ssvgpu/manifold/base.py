@@ -14,7 +14,7 @@ from ssvgpu.io import as_data
 from ssvgpu.manifold.atlas import Atlas
 from ssvgpu.manifold.dimension import coordinates_needed
 from ssvgpu.neighbors import Neighborhoods, Source, as_input, n_columns, with_source
-from ssvgpu.parameters import Seed, check_integer, draw_seed
+from ssvgpu.parameters import Seed, check_integer, draw_seed, fixed_sample
 from ssvgpu.points import Points
 from ssvgpu.points.space import refuse_rows
 from ssvgpu.progress import showing
@@ -48,7 +48,7 @@ class Fit(NamedTuple):
 
 def some(count: int) -> Array:
     """Enough of ``range(count)`` for `Fit.pairs`."""
-    return np.sort(np.random.default_rng(0).permutation(count)[:_PAIRS])
+    return np.sort(fixed_sample(count, _PAIRS))
 
 
 class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC):  # type: ignore[misc]

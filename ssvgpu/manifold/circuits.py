@@ -71,16 +71,14 @@ def _round_holes(atlas: Atlas, graph: Graph) -> list[Circuit]:
         if loop.length >= _LENGTH_ON_A_CURVE * loop.gap
     ]
     gap = max((loop.gap for loop in loops if loop.longest_step > _CHORD * loop.gap), default=0)
-    found, fine = atlas.neighborhoods, []
-    is_outlier = found.backend.to_host(found.distances[:, 3] > _CHORD * gap)
-    if gap and (thinned := graph.without(is_outlier)).edges.nnz < graph.edges.nnz:
-        fine = _round_holes(atlas, thinned)
-    else:
-        gap = 0
-    coarse = (
-        _judge(atlas, loop) for loop in loops if loop.gap > _SAME_GAP * gap and len(loop.nodes) > 4
-    )
-    fine = [ring for ring in fine if ring.loop.gap <= _SAME_GAP * gap]
+    fine, up_to = list[Circuit](), 0.0
+    if gap:
+        found = atlas.neighborhoods
+        thinned = graph.without(found.backend.to_host(found.distances[:, 3] > _CHORD * gap))
+        if thinned.edges.nnz < graph.edges.nnz:
+            up_to = _SAME_GAP * gap
+            fine = [ring for ring in _round_holes(atlas, thinned) if ring.loop.gap <= up_to]
+    coarse = (_judge(atlas, loop) for loop in loops if loop.gap > up_to and len(loop.nodes) > 4)
     return fine + [ring for ring in coarse if ring.excess >= 1]
 
 
@@ -108,11 +106,13 @@ def _walked(atlas: Atlas) -> Iterator[Circuit]:
     """A walk must be long, and visit most of the rows near it, unlike one along a grid."""
     steps, labels = atlas.steps, atlas.graph.labels
     for loop in closed_walks(atlas.neighborhoods, _LENGTH_OF_A_WALK):
-        excess, near = loop.length / loop.gap / _LENGTH_OF_A_WALK, loop.nodes
+        if (excess := loop.length / loop.gap / _LENGTH_OF_A_WALK) < 1:
+            continue
+        near = loop.nodes
         for _ in range(2):
             near = np.unique(steps[near])
             near = near[labels[near] == labels[loop.nodes[0]]]
-        if excess >= 1 and len(loop.nodes) >= _WALKED * len(near):
+        if len(loop.nodes) >= _WALKED * len(near):
             yield Circuit(loop, loop.length, excess)
 
 
@@ -127,9 +127,8 @@ def _measure(atlas: Atlas, loop: Loop) -> tuple[Array, float]:
     first, last = np.mean(backend.to_host(found.distances[:, 1 :: found.k - 1] / loop.gap) ** 2, 0)
     rows, scale = found.index[None, :, 0], backend.xp.full(1, 1 / loop.gap)
     squared = backend.to_host(found.points.local_distances(rows, scale, np.float64)[0])
-    return np.sqrt(squared.clip(min=0)), np.clip(
-        first - (last - first) / (found.k - 1), 0, _MOST_NOISE
-    )
+    noise = np.clip(first - (last - first) / (found.k - 1), 0, _MOST_NOISE)
+    return np.sqrt(squared.clip(min=0)), noise
 
 
 def _smooth(length: float, apart: Array) -> float:

@@ -14,7 +14,7 @@ from ssvgpu.manifold.circuits import circuits
 from ssvgpu.manifold.graph import NEAREST
 from ssvgpu.manifold.intrinsic import estimator_on
 from ssvgpu.manifold.unfolding import Unfolding
-from ssvgpu.parameters import Seed, draw_seed
+from ssvgpu.parameters import Seed, draw_seed, fixed_sample
 
 # The share of an embedding's neighbours that must be within three edges in the graph. A noisy flat
 # sheet with a hole has 0.999, and a Möbius band that is pressed flat, with one fold, 0.97.
@@ -91,7 +91,7 @@ def coordinates_needed(atlas: Atlas, seed: int) -> int:
 
 def _is_faithful(edges: csr_array, Y: Array) -> bool:
     """Whether nodes that are neighbours in an embedding are near in the graph too."""
-    sample = np.random.default_rng(0).permutation(len(Y))[:_SAMPLE]
+    sample = fixed_sample(len(Y), _SAMPLE)
     neighbors = cKDTree(Y).query(Y[sample], min(NEAREST + 1, len(Y)))[1]
     links = edges.astype(bool) + eye_array(len(Y), dtype=bool, format="csr")
     is_near = (links[sample] @ links @ links)[np.arange(len(sample))[:, None], neighbors]

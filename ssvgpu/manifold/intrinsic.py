@@ -12,6 +12,7 @@ from ssvgpu.manifold.atlas import Atlas
 from ssvgpu.manifold.graph import NEAREST
 from ssvgpu.manifold.scaling import Scaling
 from ssvgpu.neighbors import Lookup, Search, Survey, choose_engine
+from ssvgpu.parameters import fixed_sample
 from ssvgpu.points import DistanceMatrix, Points
 
 _LANDMARKS = 512
@@ -42,7 +43,7 @@ def estimator_on(atlas: Atlas, seed: int) -> Callable[[Array], int]:
 def _as_points(space: DistanceMatrix) -> Search | None:
     """A search of points that have these distances, if there are such."""
     backend, xp = space.backend, space.backend.xp
-    chosen = xp.asarray(np.random.default_rng(0).permutation(len(space))[:_LANDMARKS])
+    chosen = xp.asarray(fixed_sample(len(space), _LANDMARKS))
     apart = space.between(space.distinct[:, None], space.distinct[chosen])
     apart /= apart.max()
     scaling = Scaling.of(backend, apart[chosen], np.ones(len(chosen)), len(chosen) - 1)

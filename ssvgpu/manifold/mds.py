@@ -83,9 +83,8 @@ def _of_points(points: Points, n_axes: int) -> Fit:
 
     projection = _Projection(axes, backend.to_host(mean), points.unit / scale)
     sample = xp.asarray(some(n))
-    rows = _scaled(backend, store.take(points.distinct[sample]), scale) - mean
-    gram, norms = rows @ rows.T, (rows**2).sum(axis=1)
-    pairs = sample, sample, xp.sqrt((norms[:, None] + norms - 2 * gram).clip(min=0))
+    [squared] = points.local_distances(points.distinct[sample][None], xp.full(1, scale), np.float64)
+    pairs = sample, sample, xp.sqrt(squared.clip(min=0))
     return Fit(projection(backend, points)[points.distinct], projection.unit, projection, pairs)
 
 

@@ -61,9 +61,8 @@ class Scaling:
         gram *= xp.sqrt(shares)[:, None]
         roots, vectors = leading_axes(backend, gram, count)
         axes = -0.5 * np.sqrt(weights)[:, None] * vectors / roots
-        axes -= weights[:, None] * axes.sum(
-            axis=0
-        )  # zero but for rounding, which a short axis magnifies
+        # Their sums are zero but for rounding, which a short axis magnifies.
+        axes -= weights[:, None] * axes.sum(axis=0)
         return cls(axes, backend.to_host(means) @ axes)
 
     @stage("embedding")

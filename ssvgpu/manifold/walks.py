@@ -24,10 +24,10 @@ def closed_walks(found: Neighborhoods, least: int) -> Iterator[Loop]:
     ends = found.points.positions(found.index[:, 1:])
     # Step ``k * i + j`` goes from node i to ``ends[i, j]``. Step ``k * n`` is the end of a walk.
     leads_back = ends[ends] == xp.arange(n)[:, None, None]
-    slots = ends[:, :, None] * k + xp.arange(k)
+    is_mutual = leads_back.any(axis=2)
     scores = found.map(_scores)[ends, leads_back.argmax(axis=2)]
-    scores *= leads_back.any(axis=2)[:, :, None] & leads_back.any(axis=2)[ends]
-    best = xp.take_along_axis(slots, scores.argmax(axis=2)[:, :, None], axis=2)[:, :, 0]
+    scores *= is_mutual[:, :, None] & is_mutual[ends]
+    best = k * ends + scores.argmax(axis=2)
     after = np.append(host(xp.where(scores.max(axis=2) > 0, best, k * n)), k * n)
     lengths = host(found.distances[:, 1:]).ravel()
     for steps in _cycles(after, least):

@@ -37,7 +37,7 @@ def distinct_directions(store: Store, length: float) -> tuple[Array, Array]:
 
     # Four roundings to float32, or a hundred to float64, whose lengths are rounded too. The
     # 16-bit types get no more than float32, since theirs would join rows that truly differ.
-    tolerance = 2.0 ** (-22 if store.dtype.kind not in "biu" and store.dtype.itemsize < 8 else -46)
+    tolerance = 2.0 ** (-22 if store.has_short_floats else -46)
 
     def are_copies(first: Array, second: Array) -> Array:
         return ((keys[:, first] - keys[:, second]) ** 2).sum(axis=0) <= tolerance**2

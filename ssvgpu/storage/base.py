@@ -60,6 +60,11 @@ class Store(ABC):
     def __len__(self) -> int:
         return self.shape[0]
 
+    @property
+    def has_short_floats(self) -> bool:
+        """Whether the values were rounded to floating point of fewer than 64 bits."""
+        return bool(self.dtype.kind not in "biu" and self.dtype.itemsize < 8)
+
     def weighted(self, weights: Array | None) -> Self:
         """The same matrix, with a factor for each row."""
         store = copy(self)

@@ -5,7 +5,6 @@ import numpy as np
 from ssvgpu.backends import Array
 from ssvgpu.subspace import bitsets
 from ssvgpu.subspace.ranges import Job, Ranges
-from ssvgpu.subspace.table import Table
 
 _MOST_BASES = 4096  # whose similarities are held as a matrix
 
@@ -24,7 +23,8 @@ class BaseClusters:
         self.attributes = np.array([a for a, _ in clusters], np.int64)
         _check_bases(len(clusters))
         if clusters:
-            self._bits = self._backend.xp.stack([_as_bits(table, rows) for _, rows in clusters])
+            xp = table.backend.xp
+            self._bits = xp.stack([bitsets.of_rows(xp, rows, table.n_rows) for _, rows in clusters])
             self.shared = np.stack([self._overlaps(bits) for bits in self._bits])
             self._split(least=2 / 3 * self.shared.diagonal().mean())
 
@@ -84,12 +84,6 @@ class BaseClusters:
             self._backend.xp.asarray(self.union([i]))
         ]
         return float(values.max() - values.min())
-
-
-def _as_bits(table: Table, rows: Array) -> Array:
-    flags = table.backend.xp.zeros(table.n_rows, bool)
-    flags[table.backend.xp.asarray(rows)] = True
-    return bitsets.pack(table.backend.xp, flags)
 
 
 def _check_bases(count: int) -> None:

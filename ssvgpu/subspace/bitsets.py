@@ -26,10 +26,13 @@ def members(words: Array) -> NDArray[np.int64]:
     return np.flatnonzero(np.unpackbits(words.view(np.uint8), bitorder="little"))
 
 
+def of_rows(xp: ModuleType, rows: Array, n_rows: int) -> Array:
+    """The set of some rows, whose numbers are on the host."""
+    flags = xp.zeros(n_rows, bool)
+    flags[xp.asarray(rows)] = True
+    return pack(xp, flags)
+
+
 def compact(rows: Array) -> Array:
     """Rising rows on the host, as a set if that is smaller."""
-    if 64 * len(rows) <= rows[-1]:
-        return rows
-    flags = np.zeros(rows[-1] + 1, bool)
-    flags[rows] = True
-    return pack(np, flags)
+    return rows if 64 * len(rows) <= rows[-1] else of_rows(np, rows, rows[-1] + 1)

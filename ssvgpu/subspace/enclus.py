@@ -114,10 +114,8 @@ class ENCLUS(SubspaceClustering):
             yield from grid.clusters(units, numbers.reshape(len(attributes), -1).T)
 
     def _is_plainly_extended(self, grid: Grid, attributes: Array) -> bool:
-        [entropy], singles = (
-            _entropies(grid, attributes[None]),
-            _entropies(grid, attributes[:, None]),
-        )
+        [entropy] = _entropies(grid, attributes[None])
+        singles = _entropies(grid, attributes[:, None])
         is_dull = self.variant == "int" or singles.sum() - entropy <= self.epsilon_
         return bool(entropy < self.omega_ and is_dull)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from sklearn.base import ClusterMixin
 
-from ssvgpu.parameters import check_integer, check_real
+from ssvgpu.parameters import check_integer, check_real, fixed_sample
 from ssvgpu.subspace.base import DensityClustering, Found, partition
 from ssvgpu.subspace.ranges import Ranges, job_in
 from ssvgpu.subspace.table import Table
@@ -53,7 +53,7 @@ class PreDeCon(ClusterMixin, DensityClustering):  # type: ignore[misc]
 
     def _radius(self, table: Table, min_samples: int) -> float:
         xp, rank = table.backend.xp, min(2 * min_samples, table.n_rows) - 1
-        rows = np.random.default_rng(0).permutation(table.n_rows)[:_SAMPLE].tolist()
+        rows = fixed_sample(table.n_rows, _SAMPLE).tolist()
         squares = (((table.columns - table.columns[:, i, None]) ** 2).sum(axis=0) for i in rows)
         radii = xp.sqrt(xp.stack([xp.partition(squared, rank)[rank] for squared in squares]))
         return float(xp.median(radii)) or float(table.widths.min()) / table.n_rows

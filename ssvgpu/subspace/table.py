@@ -52,8 +52,7 @@ class Table:
         exponent = math.frexp(max(-lows[kept].min(), highs[kept].max()))[1]
         unit = 2.0 ** (min(exponent, 1023) if abs(exponent) > _EXPONENT else 0)
         columns = xp.ascontiguousarray(columns[xp.asarray(kept)])
-        is_narrow = store.dtype.kind not in "biu" and store.dtype.itemsize < 8
-        precision = 2.0 ** (-23 if is_narrow else -50)
+        precision = 2.0 ** (-23 if store.has_short_floats else -50)
         return cls(backend, columns if unit == 1 else columns / unit, kept, unit, precision)
 
     @property
