@@ -10,6 +10,7 @@
 extern __shared__ float shared[];  // four vectors of Real
 
 constexpr float TINY = 0x1p-60f;
+constexpr int AHEAD = 8;  // entries that a thread loads before it stores any, so the loads overlap
 
 template <typename Real>
 __global__ void eigenvalues(double* matrices, int n, double* __restrict__ values) {
@@ -45,7 +46,15 @@ __global__ void eigenvalues(double* matrices, int n, double* __restrict__ values
       Real overlap = 0.0f;
       for (int r = j + 1; r < n; ++r) overlap = overlap + p[r] * u(r);
       const Real own = u(c), rest = p[c] - overlap / h * own;
-      for (int r = j + 1; r < n; ++r) column[r * n] = column[r * n] - (u(r) * rest + p[r] * own);
+      for (int top = j + 1; top < n; top += AHEAD) {
+        Real loaded[AHEAD];
+#pragma unroll
+        for (int i = 0; i < AHEAD; ++i) loaded[i] = column[(top + i < n ? top + i : top) * n];
+#pragma unroll
+        for (int i = 0; i < AHEAD; ++i) {
+          if (const int r = top + i; r < n) column[r * n] = loaded[i] - (u(r) * rest + p[r] * own);
+        }
+      }
     }
     __syncthreads();
   }

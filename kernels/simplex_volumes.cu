@@ -11,22 +11,24 @@
 
 constexpr int THREADS = 128;
 
-extern __shared__ float shared[];  // half the squared distances
+extern __shared__ float shared[];  // half the squared distances, in rows of `stride`
 
 template <int S>
-__global__ void simplex_volumes(const float* __restrict__ squared, int n,
+__global__ void simplex_volumes(const float* __restrict__ squared, int n, int stride,
                                 const int* __restrict__ vertices, int n_simplices,
                                 float* __restrict__ volumes) {
   constexpr int UNROLL = S <= 16 ? S : 1;  // a larger factor cannot stay in registers
   __shared__ float warp_sums[S][THREADS / WARP];
 
   const long long set = blockIdx.x;
-  for (int i = threadIdx.x; i < n * n; i += THREADS) shared[i] = 0.5f * squared[set * n * n + i];
+  for (int i = threadIdx.x; i < n * n; i += THREADS) {
+    shared[i / n * stride + i % n] = 0.5f * squared[set * n * n + i];
+  }
   __syncthreads();
 
   float sums[S] = {};
   for (int simplex = threadIdx.x; simplex < n_simplices; simplex += THREADS) {
-    const float* from_apex = shared + vertices[simplex] * n;  // `vertices` is (S + 1, n_simplices)
+    const float* from_apex = shared + vertices[simplex] * stride;  // `vertices` has S + 1 rows
     int vertex[S];
     float to_apex[S], inverse_height[S], factor[S][S];
     float volume = 1;
@@ -38,7 +40,7 @@ __global__ void simplex_volumes(const float* __restrict__ squared, int n,
 #pragma unroll UNROLL
       for (int j = 0; j < S; ++j) {
         if (j >= i) continue;  // constant bounds let the loops unroll in full
-        float entry = to_apex[i] + to_apex[j] - shared[vertex[i] * n + vertex[j]];
+        float entry = to_apex[i] + to_apex[j] - shared[vertex[i] * stride + vertex[j]];
 #pragma unroll UNROLL
         for (int m = 0; m < S; ++m) {
           if (m < j) entry -= factor[i][m] * factor[j][m];

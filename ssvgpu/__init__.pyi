@@ -20,6 +20,7 @@ from .estimators import (
 )
 from .io import load
 from .neighbors import Neighborhoods
+from .neighbors.engines import free_gpu_memory
 from .optional import UnavailableError
 from .parts import Strata, estimate_groups, local_dimension, profile, stratify
 from .result import Estimate, Estimates, Scale
@@ -58,6 +59,7 @@ __all__ = [
     "estimate",
     "estimate_groups",
     "find_neighbors",
+    "free_gpu_memory",
     "load",
     "local_dimension",
     "manifold",

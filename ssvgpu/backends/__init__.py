@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ssvgpu.backends.base import Array, Backend, Candidates, Rows, batches
+from ssvgpu.backends.base import Array, Backend, Block, Candidates, Rows, batches
 from ssvgpu.backends.numpy import NumpyBackend
 from ssvgpu.optional import GPU_INSTALL, UnavailableError, require
 from ssvgpu.parameters import check_choice
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Array",
     "Backend",
+    "Block",
     "Candidates",
     "NumpyBackend",
     "Rows",

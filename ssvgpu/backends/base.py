@@ -2,16 +2,18 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from types import ModuleType
 from typing import Any, ClassVar, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ssvgpu.backends import ranges
+from ssvgpu.backends import ranges, ranking
 from ssvgpu.backends.ranges import Windows
+from ssvgpu.backends.selection import smallest
 from ssvgpu.progress import each
 
 Array: TypeAlias = Any
@@ -44,6 +46,28 @@ def pick(data: Array, part: slice | Array) -> Array:
     return data.view(f"u{data.itemsize}")[part].view(data.dtype)
 
 
+@dataclass
+class Block:
+    """C-contiguous rows of floating-point numbers, ready to be searched or to be queries."""
+
+    backend: "Backend"
+    data: Array
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    def __getitem__(self, part: slice) -> Self:
+        """Some of the rows, which share the squared norms of all."""
+        block = type(self)(self.backend, self.data[part])
+        block.squared_norms = self.squared_norms[part]
+        return block
+
+    @cached_property
+    def squared_norms(self) -> Array:
+        """Computed once, however many searches the rows take part in."""
+        return self.backend.squared_norms(self.data)
+
+
 class Candidates(NamedTuple):
     """Each query's k nearest rows so far, in no order. Until k are known, some are at infinity."""
 
@@ -53,7 +77,7 @@ class Candidates(NamedTuple):
     @classmethod
     def none_yet(cls, xp: ModuleType, queries: Array, k: int) -> Self:
         """Empty lists, in the dtype in which products with the queries are summed."""
-        dtype = np.promote_types(queries.dtype, np.float32)
+        dtype = sum_dtype(queries.dtype)
         return cls(xp.full((len(queries), k), np.inf, dtype), xp.zeros((len(queries), k), np.int64))
 
     def part(self, queries: slice) -> Self:
@@ -65,6 +89,11 @@ def batches(count: int, size: int) -> Iterator[slice]:
     """Cut ``range(count)`` into the fewest near-equal slices of at most ``size`` (at least 1)."""
     parts = -(-count // max(size, 1))
     return (slice(count * i // parts, count * (i + 1) // parts) for i in range(parts))
+
+
+def sum_dtype(dtype: Precision | np.dtype) -> np.dtype:
+    """The dtype in which products of this one are summed."""
+    return np.promote_types(dtype, np.float32)
 
 
 def offset_limit(dtype: Precision) -> float:
@@ -120,11 +149,12 @@ class Backend(ABC):
 
     @abstractmethod
     def offsets(
-        self, rows: Rows, index: Array, origin: Rows | None, scale: float, dtype: Precision
+        self, rows: Rows, index: Array | None, origin: Rows | None, scale: float, dtype: Precision
     ) -> Array:
         """``(rows[index] - origin) * scale`` as a dense block, clamped to `offset_limit`.
 
-        The origin is one row of the same dtype, or None for the zero vector.
+        An index of None takes every row. The origin is one row of the same dtype, or None for the
+        zero vector. In float16, which only tensor cores use, columns of zeros may follow.
         """
 
     @abstractmethod
@@ -137,7 +167,15 @@ class Backend(ABC):
         """
 
     @abstractmethod
-    def nearest(self, block: Array, first: int, queries: Array, best: Candidates) -> None:
+    def squared_norms(self, data: Array) -> Array:
+        """The squared length of each row of a dense block, in its `sum_dtype`."""
+
+    @abstractmethod
+    def products(self, queries: Array, rows: Array) -> Array:
+        """``queries @ rows.T`` for two dense blocks, to the full precision of their `sum_dtype`."""
+
+    @abstractmethod
+    def nearest(self, block: Block, first: int, queries: Block, best: Candidates) -> None:
         """Improve the queries' lists with a block, whose rows have positions from ``first`` on.
 
         The squared distances are only as good as ``|x|^2 + |y|^2 - 2 x.y`` in the lists' dtype.
@@ -145,10 +183,30 @@ class Backend(ABC):
 
     def in_pieces(self, task: Callable[[slice], Array], count: int, item_bytes: int) -> Array:
         """Join the results of some array code over pieces of ``range(count)`` that suit it."""
-        pieces = batches(count, self.batch_bytes // item_bytes)
-        return self.xp.concatenate(each(task, pieces))
+        return self.join(each(task, batches(count, self.batch_bytes // item_bytes)))
 
-    def nearest_within(self, block: Array, best: Candidates) -> None:
+    def join(self, parts: Sequence[Array], axis: int = 0) -> Array:
+        """``concatenate``, which spares a single part the copy."""
+        return parts[0] if len(parts) == 1 else self.xp.concatenate(parts, axis=axis)
+
+    def merge(self, best: Candidates, more: Candidates, first: int = 0) -> None:
+        """Improve some lists with further candidates, whose positions count from ``first``."""
+        xp, k = self.xp, best.squared.shape[1]
+        squared = xp.concatenate([best.squared, more.squared], axis=1)
+        positions = xp.concatenate([best.positions, more.positions + first], axis=1)
+        best.squared[:], columns = smallest(xp, squared, k)
+        best.positions[:] = xp.take_along_axis(positions, columns, axis=1)
+
+    def rank(
+        self, queries: Array, candidates: Array, distances: Array, k: int
+    ) -> tuple[Array, Array]:
+        """Each query's row number, then its k nearest other candidates, and their distances.
+
+        A query may be among its own candidates any number of times. The others must differ.
+        """
+        return ranking.rank(self.xp, queries, candidates, distances, k)
+
+    def nearest_within(self, block: Block, best: Candidates) -> None:
         """`nearest` with the block as its own queries."""
         self.nearest(block, 0, block, best)
 

@@ -2,11 +2,10 @@
 
 from math import isqrt
 from types import ModuleType
+from typing import Any
 
-from ssvgpu.backends.base import Array, Candidates
 
-
-def smallest(xp: ModuleType, scores: Array, k: int) -> tuple[Array, Array]:
+def smallest(xp: ModuleType, scores: Any, k: int) -> tuple[Any, Any]:
     """Each row's k smallest scores and their columns, in no order; all, if there are fewer.
 
     Partitioning costs far more than taking minima. So a long row is dealt into groups, and only
@@ -29,10 +28,3 @@ def smallest(xp: ModuleType, scores: Array, k: int) -> tuple[Array, Array]:
     shortlist = scores.take(columns + line * n_columns)
     chosen = xp.argpartition(shortlist, k - 1, axis=1)[:, :k]
     return shortlist[line, chosen], columns[line, chosen]
-
-
-def absorb(xp: ModuleType, best: Candidates, squared: Array, positions: Array) -> None:
-    """Improve some lists, in place, with further candidates."""
-    k, positions = best.squared.shape[1], xp.concatenate([best.positions, positions], axis=1)
-    best.squared[:], columns = smallest(xp, xp.concatenate([best.squared, squared], axis=1), k)
-    best.positions[:] = xp.take_along_axis(positions, columns, axis=1)

@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ssvgpu.backends import Array, Backend, Rows
-from ssvgpu.backends.base import Precision, offset_limit
+from ssvgpu.backends import Array, Backend, Block, Rows
+from ssvgpu.backends.base import Precision, offset_limit, sum_dtype
 from ssvgpu.points import Points
 
 _MEDOID_SAMPLE = 24
@@ -40,8 +40,9 @@ class Medoid(NamedTuple):
         each = xp.arange(n := len(rows.data))
         apart = backend.distances(rows, xp.tile(each, (n, 1)), rows, each)
         medians = xp.sort(apart, axis=1)[:, n // 2]
-        best = int(medians.argmin())
-        return cls(rows[best : best + 1], best * step, float(medians[best]))
+        position, spread = backend.to_host(xp.stack([medians.argmin(), medians.min()])).tolist()
+        best = int(position)
+        return cls(rows[best : best + 1], best * step, spread)
 
 
 @dataclass(frozen=True)
@@ -67,27 +68,28 @@ class Frame:
     @classmethod
     def of_bulk(cls, points: Points, sample: Array, dtype: Precision) -> Self:
         """A frame that suits most of the points, without a copy if it can."""
-        backend, medoid = points.backend, Medoid.of(points, sample)
-        first, limit = backend.xp.zeros((1, 1), np.int64), offset_limit(np.float32)
+        backend, medoid, limit = points.backend, Medoid.of(points, sample), offset_limit(np.float32)
         if (
             points.store.dtype == dtype == np.float32
             and points.store.weights is None
             and medoid.spread > 1 / limit
             and points.magnitude < limit
-            and float(backend.distances(medoid.row, first, None, None)[0, 0]) < 2 * medoid.spread
+            and _length(backend, medoid.row) < 2 * medoid.spread
         ):
             return cls(backend, None, 1.0, dtype)
         return cls.around(backend, medoid.row, medoid.spread, dtype)
 
     def locate(self, rows: Rows, index: Array | None = None) -> Array:
         """Some rows, or all, as a dense block."""
-        if index is None:
-            if self.origin is None and rows.data.flags.c_contiguous:
-                return rows.data
-            index = self.backend.xp.arange(len(rows.data))
+        if index is None and self.origin is None and rows.data.flags.c_contiguous:
+            return rows.data
         return self.backend.offsets(rows, index, self.origin, self.scale, self.dtype)
 
-    def ceiling(self, queries: Array, distances: Array) -> Array:
+    def block(self, rows: Rows, index: Array | None = None) -> Block:
+        """The same, ready for a search."""
+        return Block(self.backend, self.locate(rows, index))
+
+    def ceiling(self, queries: Block, distances: Array) -> Array:
         """The most that an engine can report, squared, for a row this far from each query.
 
         A row at distance d from x has a length of at most |x| + d. Rounding the offsets moves the
@@ -96,12 +98,23 @@ class Frame:
         taken in float32, by tensor cores that may truncate, which doubles that u. Whatever
         underflows loses at most the smallest normal number.
         """
-        xp, n_terms = self.backend.xp, queries.shape[1] + 8
-        stored, summed = np.finfo(self.dtype), np.finfo(np.promote_types(self.dtype, np.float32))
-        wide = queries.astype(summed.dtype, copy=False)
-        lengths = xp.sqrt(xp.einsum("ij,ij->i", wide, wide).astype(np.float64))[:, None]
-        reach = distances * self.scale
-        both = 1.01 * (2 * lengths + reach)  # with room for the rounding of these terms
-        reach = reach + float(stored.eps) / 2 * both + 2 * math.sqrt(n_terms) * float(stored.tiny)
-        roundoff = float(summed.eps) / (1 if self.dtype == np.float16 else 2)
-        return reach**2 + n_terms * (roundoff * both**2 + 4 * float(summed.tiny))
+        lengths = self.backend.xp.sqrt(queries.squared_norms, dtype=np.float64)[:, None]
+        return self.ceiling_at(lengths, distances * self.scale, queries.data.shape[1])
+
+    def ceiling_at(self, length: Array, distance: Array, n_columns: int) -> Array:
+        """`ceiling` for queries of a given length, with both lengths in this frame's units."""
+        stored, summed, n_terms = (
+            np.finfo(self.dtype),
+            np.finfo(sum_dtype(self.dtype)),
+            n_columns + 8,
+        )
+        spare = 1.01  # for the rounding of the lengths and of these terms
+        storing = spare * float(stored.eps) / 2
+        summing = spare**2 * n_terms * float(summed.eps) / (1 if self.dtype == np.float16 else 2)
+        underflow = 2 * math.sqrt(n_terms) * (float(stored.tiny) + math.sqrt(summed.tiny))
+        both = 2 * length + distance
+        return (distance + storing * both + underflow) ** 2 + summing * both**2
+
+
+def _length(backend: Backend, row: Rows) -> float:
+    return float(backend.distances(row, backend.xp.zeros((1, 1), np.int64), None, None)[0, 0])

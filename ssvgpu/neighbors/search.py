@@ -2,20 +2,19 @@
 
 import itertools
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from operator import add
-from types import ModuleType
-from typing import NamedTuple
 
 import numpy as np
 
-from ssvgpu.backends import Array, Candidates, Rows, batches
+from ssvgpu.backends import Array, Block, Candidates, Rows
+from ssvgpu.backends.ranking import TIE
+from ssvgpu.neighbors.answers import MANY_ROWS, Answer, Job, in_groups, open_jobs
+from ssvgpu.neighbors.cells import Cells
 from ssvgpu.neighbors.engines import Engine
+from ssvgpu.neighbors.forecast import Forecast, forecast_sample
 from ssvgpu.neighbors.frame import Frame, Medoid, medoid_sample
 from ssvgpu.neighbors.neighborhoods import Neighborhoods
-from ssvgpu.neighbors.ranking import TIE, rank
 from ssvgpu.neighbors.request import Request
 from ssvgpu.neighbors.source import Source
 from ssvgpu.neighbors.sweep import Ask, Share, propose, shares
@@ -23,34 +22,8 @@ from ssvgpu.points import Points
 from ssvgpu.progress import each
 from ssvgpu.stages import stage
 
-# For few queries among many rows, a second pass costs far more than spare candidates do.
-_FEW_QUERIES, _MANY_ROWS = 4096, 50_000
 # Float32 gets a second try unless its error bound is this many times the squared distances.
 _HOPELESS = 16
-
-
-@dataclass
-class _Answer:
-    """A request's neighbours so far."""
-
-    request: Request
-    index: Array
-    distances: Array
-    is_open: Array
-    """Whether a query could still have a nearer row."""
-    width: int
-    """The number of candidates in the latest round."""
-
-
-class _Job(NamedTuple):
-    """Some of an answer's queries, by their positions."""
-
-    answer: _Answer
-    chosen: Array
-
-    @property
-    def queries(self) -> Array:
-        return self.answer.request.queries[self.chosen]
 
 
 class Search(Source):
@@ -59,7 +32,7 @@ class Search(Source):
     An engine proposes a few more candidates than are wanted, and they are ranked by distances
     from coordinate differences. A query is settled if `Frame.ceiling` shows that every row as
     near as its last neighbour must have been among the candidates. The others are searched again,
-    from an origin among them, with more precision and ever more candidates, until none is left.
+    from origins among them, with ever more candidates and precision, until none is left.
     """
 
     points: Points
@@ -70,100 +43,95 @@ class Search(Source):
 
     @stage("search")
     def serve(self, requests: list[Request]) -> list[Neighborhoods]:
-        xp, dtype = self.points.backend.xp, self.engine.dtype(self.points.n_columns)
-        answers = [self._blank(request, dtype == np.float16) for request in requests]
-        sample = medoid_sample(self.points.distinct)
-        points = self.points.holding(xp.concatenate([sample, *(r.queries for r in requests)]))
-        frame = Frame.of_bulk(points, sample, dtype)
-        for attempt in itertools.count(1):
-            jobs = [_Job(a, chosen) for a in answers if len(chosen := xp.flatnonzero(a.is_open))]
-            if not jobs:
+        is_large = len(self.points) >= MANY_ROWS
+        sample = forecast_sample(self.points) if is_large else medoid_sample(self.points.distinct)
+        points = self.points.holding(sample, *(request.queries for request in requests))
+        frame = Frame.of_bulk(points, sample, self.engine.dtype(points.n_columns))
+        forecast = Forecast.of(points, sample, frame) if is_large else None
+        answers = [Answer.blank(request, frame, forecast) for request in requests]
+        limits = points.n_columns, 4 * points.backend.batch_bytes
+
+        jobs = [Job(a, slice(0, len(a.index)), a.request.queries) for a in answers]
+        each(partial(self._first_round, points, frame), in_groups(jobs, *limits))
+        for attempt in itertools.count(2):
+            if not (jobs := open_jobs(points.backend, answers)):
                 break
-            if attempt > 1:
-                frame = self._prepare_retry(points, jobs, attempt)
-            each(partial(self._round, points, frame), self._batches(jobs))
+            for job in jobs:
+                job.answer.widen(len(job.queries), attempt)
+            each(partial(self._retry, points, sample, attempt), in_groups(jobs, *limits))
         return [Neighborhoods(self.points, a.index, a.distances) for a in answers]
 
-    def _blank(self, request: Request, is_coarse: bool) -> _Answer:
-        xp, k, n = self.points.backend.xp, request.k, len(request.queries)
-        spare = 13 + k // 4 if _is_pass_dear(n, len(request.pool)) else 3 + k // 16
-        width = min(k + (32 + k // 2 if is_coarse else spare), len(request.pool))
-        lists = xp.empty((n, k + 1), np.int64), xp.empty((n, k + 1))
-        return _Answer(request, *lists, xp.ones(n, bool), width)
+    def _first_round(self, points: Points, frame: Frame, jobs: list[Job]) -> None:
+        points = points.holding(*(job.queries for job in jobs))
+        self._round(points, [(job, _ask(points, frame, job)) for job in jobs])
 
-    def _prepare_retry(self, points: Points, jobs: list[_Job], attempt: int) -> Frame:
-        """Widen the open queries' lists, and return a frame in their midst."""
-        backend, xp = points.backend, points.backend.xp
-        queries = xp.concatenate([job.queries for job in jobs])
-        reaches = xp.concatenate([job.answer.distances[job.chosen, -1] for job in jobs])
-        medoid = Medoid.of(points, queries)
-        reach = float(reaches[medoid.position])
-        error = 2 * points.n_columns * float(np.finfo(np.float32).eps)  # of `Frame.ceiling`
-        is_hopeful = attempt == 2 and medoid.spread * math.sqrt(error / _HOPELESS) <= reach
-        for answer, chosen in jobs:
-            n, n_rows = len(chosen), len(answer.request.pool)
-            wider = answer.width * 2 ** (attempt - 1) + 256 * _is_pass_dear(n, n_rows)
-            # For a last few queries, such as outliers, measuring many rows costs less than a pass.
-            answer.width = min(max(wider, n_rows // n**2), n_rows)
-        return Frame.around(backend, medoid.row, reach, np.float32 if is_hopeful else np.float64)
+    def _retry(self, points: Points, sample: Array, attempt: int, jobs: list[Job]) -> None:
+        """Search again: in cells where they help, and else from one origin amid the queries."""
+        points = points.holding(sample, *(job.queries for job in jobs))
+        store, bulk = points.store, Frame.of_bulk(points, sample, np.float32)
+        dtype, plan, rest = np.float32 if attempt <= 3 else np.float64, [], []
+        for job in jobs:
+            if job.answer.suits_cells:
+                cells = Cells.around(store, bulk, job.queries, job.reaches, dtype)
+                if cells.save_work(store, sample):
+                    job = job.part(cells.order)
+                    located = cells.locate(*store.fetch(job.queries))
+                    plan.append((job, Ask(located, job.answer.width, cells.frames[0], cells)))
+                    continue
+            rest.append(job)
+        if rest:
+            frame = _frame_amid(points, rest, may_be_float32=attempt == 2)
+            plan += [(job, _ask(points, frame, job)) for job in rest]
+        self._round(points, plan)
 
-    def _batches(self, jobs: list[_Job]) -> Iterator[list[_Job]]:
-        """The jobs in as few groups as memory allows. Each group takes passes of its own."""
-        budget, group, used = 4 * self.points.backend.batch_bytes, list[_Job](), 0
-        for answer, chosen in jobs:
-            query_bytes = 8 * self.points.n_columns + 48 * answer.width
-            for part in batches(len(chosen), budget // query_bytes):
-                size = (part.stop - part.start) * query_bytes
-                if group and used + size > budget:
-                    yield group
-                    group, used = [], 0
-                group.append(_Job(answer, chosen[part]))
-                used += size
-        yield group
-
-    def _round(self, points: Points, frame: Frame, jobs: list[_Job]) -> None:
+    def _round(self, points: Points, plan: list[tuple[Job, Ask]]) -> None:
         """Propose candidates, measure them, and keep the nearest."""
-        xp = points.backend.xp
-        store = points.store.holding(xp.concatenate([job.queries for job in jobs]))
-        located = [frame.locate(*store.fetch(job.queries)) for job in jobs]
-        proposals = self._propose(frame, jobs, located)
-        candidates = [
-            xp.tile(job.answer.request.pool, (len(job.chosen), 1))
-            if best is None
-            else job.answer.request.pool[best.positions]
-            for job, best in zip(jobs, proposals, strict=True)
-        ]
-        exact = store.distances([(job.queries, c) for job, c in zip(jobs, candidates, strict=True)])
-        for parts in zip(jobs, located, proposals, candidates, exact, strict=True):
-            _settle(frame, *parts)
+        proposals = self._propose(plan)
+        pairs = [(job.queries, rows) for (job, _), (_, rows) in zip(plan, proposals, strict=True)]
+        exact = points.store.distances(pairs)
+        for (job, ask), (reported, rows), distances in zip(plan, proposals, exact, strict=True):
+            _settle(job, ask, reported, rows, distances)
 
-    def _propose(
-        self, frame: Frame, jobs: list[_Job], located: list[Array]
-    ) -> list[Candidates | None]:
-        """Each job's best candidates, or None if it is to take all of its pool."""
-        backend = self.points.backend
-        asks = {
-            i: Ask(located[i], answer.width, answer.request.pool)
-            for i, (answer, _) in enumerate(jobs)
-            if answer.width < len(answer.request.pool)
-        }
-        is_own = self.name == "builtin" and self.points.store.is_local
-        if is_own and len(asks) == len(jobs) == 1 and _is_within(backend.xp, jobs[0]):
-            # The queries are the pool, so it need not be read again.
-            best = Candidates.none_yet(backend.xp, located[0], asks[0].width)
-            backend.nearest_within(located[0], best)
-            positions = backend.xp.searchsorted(asks[0].pool, jobs[0].queries)
-            return [Candidates(best.squared, positions[best.positions])]
-        found = iter(
-            propose(self.points.store, self.engine, frame, [*asks.values()]) if asks else ()
-        )
-        return [next(found) if i in asks else None for i in range(len(jobs))]
+    def _propose(self, plan: list[tuple[Job, Ask]]) -> list[tuple[Array | None, Array]]:
+        """The squared distances that the engine reports for each job, and the rows' numbers.
+
+        A job that wants all of its pool gets that, and no distances.
+        """
+        backend, xp, store = self.points.backend, self.points.backend.xp, self.points.store
+        if len(plan) == 1 and self._is_within(*plan[0]):
+            [(job, ask)] = plan
+            best = Candidates.none_yet(xp, ask.located.data, ask.width)
+            backend.nearest_within(ask.located, best)
+            return [(best.squared, job.queries[best.positions])]
+
+        searched = [(ask, job.answer.pool) for job, ask in plan if ask.width < len(job.answer.pool)]
+        found = iter(propose(store, self.engine, *zip(*searched, strict=True)) if searched else ())
+
+        def proposal(job: Job, ask: Ask) -> tuple[Array | None, Array]:
+            if ask.width >= len(pool := job.answer.pool):
+                return None, xp.tile(pool, (len(job.queries), 1))
+            squared, positions = next(found)
+            if not ask.cells:
+                return squared, pool[positions]
+            # A cell can hold too few rows to fill a list. The query itself takes the empty places.
+            return squared, xp.where(squared < np.inf, pool[positions], job.queries[:, None])
+
+        return [proposal(*step) for step in plan]
+
+    def _is_within(self, job: Job, ask: Ask) -> bool:
+        """Whether the queries are the pool, which then need not be read again."""
+        store, pool = self.points.store, job.answer.pool
+        if self.name != "builtin" or not store.is_local or ask.cells:
+            return False
+        if not ask.width < len(job.queries) == len(pool):
+            return False
+        return len(pool) == len(store) or bool((store.backend.xp.sort(job.queries) == pool).all())
 
     @stage("search")
     def count_pairs(self, queries: Array, length: float) -> Array:
         points, xp = self.points.holding(queries), self.points.backend.xp
         frame = Frame(points.backend, Medoid.of(points, queries).row, 1 / length, np.float64)
-        located = frame.locate(*points.store.fetch(queries))
+        located = frame.block(*points.store.fetch(queries))
         lengths = xp.full((len(queries), 1), length)
         if float(xp.quantile(frame.ceiling(located, lengths), 0.9)) > 1.001:
             raise ValueError(
@@ -174,44 +142,44 @@ class Search(Source):
         return points.store.fold(partial(_count_pairs, frame, located), pieces, add)
 
 
-def _is_pass_dear(n_queries: int, n_rows: int) -> bool:
-    return n_queries <= _FEW_QUERIES and n_rows >= _MANY_ROWS
+def _ask(points: Points, frame: Frame, job: Job) -> Ask:
+    return Ask(frame.block(*points.store.fetch(job.queries)), job.answer.width, frame)
 
 
-def _is_within(xp: ModuleType, job: _Job) -> bool:
-    pool = job.answer.request.pool
-    return len(job.chosen) == len(pool) and bool((xp.sort(job.queries) == pool).all())
+def _frame_amid(points: Points, jobs: list[Job], may_be_float32: bool) -> Frame:
+    """A frame at the middle of some open queries."""
+    backend = points.backend
+    medoid = Medoid.of(points, backend.join([job.queries for job in jobs]))
+    reach = float(backend.join([job.reaches for job in jobs])[medoid.position])
+    error = 2 * points.n_columns * float(np.finfo(np.float32).eps)  # of `Frame.ceiling`
+    is_hopeful = may_be_float32 and medoid.spread * math.sqrt(error / _HOPELESS) <= reach
+    return Frame.around(backend, medoid.row, reach, np.float32 if is_hopeful else np.float64)
 
 
-def _settle(
-    frame: Frame,
-    job: _Job,
-    located: Array,
-    proposal: Candidates | None,
-    candidates: Array,
-    exact: Array,
-) -> None:
+def _settle(job: Job, ask: Ask, reported: Array | None, candidates: Array, exact: Array) -> None:
     """Keep the nearest candidates, and close the queries that can have no nearer row."""
-    answer, xp, queries = job.answer, frame.backend.xp, job.queries
+    answer, backend, xp = job.answer, ask.frame.backend, ask.frame.backend.xp
+    is_partial = len(answer.pool) < len(answer.request.pool)
 
     def is_open(part: slice) -> Array:
-        index, distances = rank(xp, queries[part], candidates[part], exact[part], answer.request.k)
-        answer.index[job.chosen[part]], answer.distances[job.chosen[part]] = index, distances
-        if proposal is None:
-            return xp.zeros(len(index), bool)
-        reported = proposal.squared[part]
-        limits = frame.ceiling(
-            located[part], xp.concatenate([exact[part], distances[:, -1:]], axis=1) * TIE
-        )
+        some, k = job.part(part), answer.request.k
+        index, distances = backend.rank(some.queries, candidates[part], exact[part], k)
+        answer.index[some.chosen], answer.distances[some.chosen] = index, distances
+        if reported is None or is_partial:
+            return xp.full(len(index), is_partial)
+        both = xp.concatenate([exact[part], distances[:, -1:]], axis=1)
+        limits = ask.frame.ceiling(ask.located[part], both * TIE)
         # An engine that rounds more than its dtype should, as TF32 does, gives itself away.
-        credible = (reported <= limits[:, :-1]).all(axis=1)
-        return ~(credible & (reported.max(axis=1) > limits[:, -1]))
+        is_credible = reported[part] <= limits[:, :-1]
+        if ask.cells:
+            is_credible |= reported[part] == np.inf
+        return ~(is_credible.all(axis=1) & (reported[part].max(axis=1) > limits[:, -1]))
 
-    answer.is_open[job.chosen] = frame.backend.in_pieces(is_open, len(queries), 64 * answer.width)
+    answer.is_open[job.chosen] = backend.in_pieces(is_open, len(exact), 64 * answer.width)
 
 
 def _count_pairs(
-    frame: Frame, located: Array, rows: Rows, own: list[Share], total: Array | None
+    frame: Frame, located: Block, rows: Rows, own: list[Share], total: Array | None
 ) -> Array:
-    counts = frame.backend.count_pairs(frame.locate(rows, own[0].picks), located)
+    counts = frame.backend.count_pairs(frame.locate(rows, own[0].picks), located.data)
     return counts if total is None else total + counts

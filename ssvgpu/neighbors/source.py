@@ -7,7 +7,6 @@ from ssvgpu.backends import Array, batches
 from ssvgpu.backends.histogram import histogram
 from ssvgpu.backends.selection import smallest
 from ssvgpu.neighbors.neighborhoods import Neighborhoods
-from ssvgpu.neighbors.ranking import rank
 from ssvgpu.neighbors.request import Request
 from ssvgpu.points import DistanceMatrix, Space
 from ssvgpu.stages import stage
@@ -60,7 +59,7 @@ class Lookup(Source):
             last = smallest(xp, distances, k + 1)[0].max(axis=1, keepdims=True)
             n_tied = int((distances <= last).sum(axis=1).max())
             distances, columns = smallest(xp, distances, n_tied)
-            return rank(xp, some, pool[columns], distances, k)
+            return points.backend.rank(some, pool[columns], distances, k)
 
         parts = (nearest(*part) for part in self._rows(queries, pool))
         return Neighborhoods(points, *map(xp.concatenate, zip(*parts, strict=True)))

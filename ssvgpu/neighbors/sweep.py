@@ -4,19 +4,21 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from ssvgpu.backends import Array, Candidates, Rows
-from ssvgpu.backends.selection import absorb
-from ssvgpu.neighbors.engines import BuiltinEngine, Engine
+from ssvgpu.backends import Array, Backend, Block, Candidates, Rows
+from ssvgpu.neighbors.cells import Cells
+from ssvgpu.neighbors.engines import Engine
 from ssvgpu.neighbors.frame import Frame
 from ssvgpu.storage import Piece, Store
 
 
 class Ask(NamedTuple):
-    """Queries in a frame, and the number of candidates that each wants from a larger pool."""
+    """Queries in a frame, and the number of candidates that each wants."""
 
-    located: Array
+    located: Block
     width: int
-    pool: Array
+    frame: Frame
+    cells: Cells | None = None
+    """If given, each query is in its cell's frame, and ``frame`` is one of those."""
 
 
 class Share(NamedTuple):
@@ -33,44 +35,52 @@ def shares(store: Store, pools: Sequence[Array]) -> list[Piece]:
     """The blocks that hold rows of any of the pools, each with its list of `Share`."""
     found: dict[int, Piece] = {}
     for i, pool in enumerate(pools):
-        for span, part in store.split(pool):
+        is_all = len(pool) == len(store)  # which the host can tell without asking the device
+        for span, part in (
+            zip(store.spans, store.spans, strict=True) if is_all else store.split(pool)
+        ):
             is_whole = part.stop - part.start == span.stop - span.start
             share = Share(i, part.start, None if is_whole else pool[part] - span.start)
             found.setdefault(span.start, Piece(span, [])).extra.append(share)
     return [found[start] for start in sorted(found)]
 
 
-def propose(store: Store, engine: Engine, frame: Frame, asks: Sequence[Ask]) -> list[Candidates]:
+def propose(
+    store: Store, engine: Engine, asks: Sequence[Ask], pools: Sequence[Array]
+) -> list[Candidates]:
     """Each ask's best candidates, by their positions in its pool."""
-    pools = {id(ask.pool): ask.pool for ask in asks}
-    numbered = [(list(pools).index(id(ask.pool)), ask.located, ask.width) for ask in asks]
-    visit = partial(_visit, engine, frame, numbered)
-    return store.fold(visit, shares(store, list(pools.values())), partial(_merge, frame))
+    distinct = {id(pool): pool for pool in pools}
+    numbers = [list(distinct).index(id(pool)) for pool in pools]
+    visit = partial(_visit, engine, list(zip(numbers, asks, strict=True)))
+    pieces = shares(store, list(distinct.values()))
+    return store.fold(visit, pieces, partial(_merge, store.backend))
 
 
 def _visit(
     engine: Engine,
-    frame: Frame,
-    asks: list[tuple[int, Array, int]],
+    asks: list[tuple[int, Ask]],
     rows: Rows,
     own: list[Share],
     best: list[Candidates] | None,
 ) -> list[Candidates]:
-    xp = frame.backend.xp
-    best = best or [Candidates.none_yet(xp, located, width) for _, located, width in asks]
+    backend = engine.backend
+    best = best or [Candidates.none_yet(backend.xp, a.located.data, a.width) for _, a in asks]
     for share in own:
-        block = frame.locate(rows, share.picks)
-        for (pool, located, width), lists in zip(asks, best, strict=True):
-            if pool == share.pool:
-                able = (
-                    engine if engine.accepts(frame.dtype, width) else BuiltinEngine(frame.backend)
-                )
-                able.nearest(block, share.first, located, lists)
+        block = None  # the asks without cells have one frame, so they share it and its norms
+        for (pool, ask), lists in zip(asks, best, strict=True):
+            if pool != share.pool:
+                continue
+            if ask.cells:
+                ask.cells.nearest(rows, share.picks, share.first, ask.located, lists)
+                continue
+            block = block or ask.frame.block(rows, share.picks)
+            able = engine if engine.accepts(ask.frame.dtype, ask.width) else backend
+            able.nearest(block, share.first, ask.located, lists)
     return best
 
 
-def _merge(frame: Frame, first: list[Candidates], second: list[Candidates]) -> list[Candidates]:
+def _merge(backend: Backend, first: list[Candidates], second: list[Candidates]) -> list[Candidates]:
     merged = [Candidates(squared.copy(), positions.copy()) for squared, positions in first]
     for best, more in zip(merged, second, strict=True):
-        absorb(frame.backend.xp, best, *more)
+        backend.merge(best, more)
     return merged

@@ -86,9 +86,9 @@ class Points(Space):
             (batch, replace(self, store=store)) for batch, store in self.store.in_batches(index)
         )
 
-    def holding(self, index: Array) -> Self:
+    def holding(self, *indices: Array) -> Self:
         """As `Store.holding`."""
-        return replace(self, store=self.store.holding(index))
+        return replace(self, store=self.store.holding(*indices))
 
     def local_distances(self, index: Array, scales: Array, dtype: Precision) -> Array:
         return self.backend.local_distances(*self.store.fetch(index), scales, dtype)
@@ -110,7 +110,7 @@ def _lengths(backend: Backend, rows: Rows, _: None) -> Array:
 
 
 def _varies(backend: Backend, first: Rows, rows: Rows, _: None) -> Array:
-    offsets = backend.offsets(rows, backend.xp.arange(len(rows.data)), first, 1.0, np.float64)
+    offsets = backend.offsets(rows, None, first, 1.0, np.float64)
     return (offsets != 0).any(axis=0)
 
 

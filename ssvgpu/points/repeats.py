@@ -59,11 +59,12 @@ def _first_copies(
     """Drop each row that is a copy of an earlier one beside it in a key's order."""
     kept = first_copy = xp.arange(keys.shape[1])
     for key in keys[:_N_SORTS]:
-        ordered = xp.sort(key[kept])
-        suspects = xp.flatnonzero(ordered[1:] - ordered[:-1] <= tolerance)
-        if not len(suspects):
+        values = key if len(kept) == len(key) else key[kept]
+        ordered = xp.sort(values)
+        is_suspect = ordered[1:] - ordered[:-1] <= tolerance
+        if not bool(is_suspect.any()):
             break
-        order = xp.argsort(key[kept])
+        suspects, order = xp.flatnonzero(is_suspect), xp.argsort(values)
         copies = suspects[are_copies(kept[order[suspects]], kept[order[suspects + 1]])]
         if not len(copies):
             continue

@@ -1,5 +1,6 @@
 """`Space`: rows with distances between them, whether or not they have coordinates."""
 
+import math
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ import numpy as np
 from ssvgpu.backends import Array, Backend, Rows
 from ssvgpu.backends.base import Precision
 from ssvgpu.backends.spectra import centred_spectra
-from ssvgpu.storage import Shards, Store, move_beside
+from ssvgpu.storage import Piece, Shards, Store, move_beside
 
 MIN_POINTS = 10
 
@@ -92,10 +93,14 @@ def check_count(n_distinct: int, n_rows: int) -> None:
 def scan_finite(store: Store) -> tuple[Array, float]:
     """The rows' fingerprints and the largest magnitude, unless a value is not finite."""
     backend, xp = store.backend, store.backend.xp
-    fingerprints, magnitudes = zip(*store.map(partial(_scan, backend)), strict=True)
-    largest = xp.concatenate(magnitudes)
-    refuse_rows(backend, ~xp.isfinite(largest), "NaN or infinity", "Drop or fill them", store.data)
-    return xp.concatenate(fingerprints, axis=1), float(largest.max())
+    pieces = [Piece(slice(0, len(store)))] if store.is_resident else None  # it needs no temporaries
+    fingerprints, magnitudes = zip(*store.map(partial(_scan, backend), pieces), strict=True)
+    by_row = backend.join(magnitudes)
+    if not math.isfinite(largest := float(by_row.max())):
+        refuse_rows(
+            backend, ~xp.isfinite(by_row), "NaN or infinity", "Drop or fill them", store.data
+        )
+    return backend.join(fingerprints, axis=1), largest
 
 
 def _scan(backend: Backend, rows: Rows, _: None) -> tuple[Array, Array]:

@@ -108,8 +108,9 @@ class Store(ABC):
         data = self.backend.xp.concatenate(parts).view(self.dtype)
         return Rows(data, None if self.weights is None else self.weights[index])
 
-    def holding(self, index: Array) -> Self:
+    def holding(self, *indices: Array) -> Self:
         """The same matrix, which fetches all these rows when one is needed, if they fit."""
+        index = self.backend.join(indices)
         if self._held and self._held.find(self.backend.xp, index) is not None:
             return self
         store, wanted = copy(self), self.backend.xp.unique(index)

@@ -18,7 +18,7 @@ class Resident(LocalStore):
     def _read(self, piece: Piece) -> Array:
         return self.data[piece.span]  # no piece has picks, since single rows are read in place
 
-    def holding(self, index: Array) -> Self:
+    def holding(self, *indices: Array) -> Self:
         return self
 
     def in_batches(self, index: Array) -> Iterator[tuple[slice, Self]]:

@@ -21,10 +21,13 @@ TEMPLATES = {
         *((*row, "float", "float") for row in ROWS),
         *((*row, *real, "double") for row in COMMON_ROWS for real in PRECISE),
     ],
+    "merge_nearest": SUMS,
     "pair_distances": [row + real for row in ROWS for real in PRECISE],
+    "rank_candidates": [()],
     "row_offsets": [row + out for row in ROWS for out in [("Float16",), *SUMS]],
     "scan_rows": ROWS,
     "select_nearest": SUMS,
+    "set_offsets": ROWS,
     "simplex_volumes": [("1",), ("5",), ("9",), ("10",), ("16",)],
     "squared_norms": [("Float16", "float"), ("float", "float"), ("double", "double")],
 }

@@ -158,3 +158,9 @@ def test_rows_past_two_to_the_32_elements(cuda):
     assert cuda.to_host(cuda.offsets(rows, index[0], None, 1.0, np.float32)).sum() == 128
     squared = cuda.local_distances(rows, index, cuda.xp.ones(1), np.float64)
     assert cuda.to_host(squared).tolist() == [[[0, 256], [256, 0]]]
+
+
+def test_float16_blocks_are_padded_for_tensor_cores(cuda):
+    X = np.random.default_rng(0).integers(100, size=(5, 67)).astype(np.float32)
+    block = cuda.to_host(cuda.offsets(Rows(cuda.adopt(X)), None, None, 1.0, np.float16))
+    assert np.array_equal(block, np.pad(X, ((0, 0), (0, 5))))

@@ -40,10 +40,45 @@ def array_at(address, dtype, *shape):
     return np.frombuffer((ctypes.c_char * n_bytes).from_address(address), dtype).reshape(shape)
 
 
+# The launches and waits of the calls for which the real CuPy takes more than one and none.
+_COSTS = {
+    "argpartition": (15, 2),
+    "argsort": (2, 0),
+    "bincount": (4, 2),
+    "cumsum": (2, 0),
+    "flatnonzero": (3, 1),
+    "mean": (2, 0),
+    "median": (4, 0),
+    "quantile": (8, 1),
+    "sort": (2, 0),
+    "unique": (9, 1),
+}
+
+
+def _count(name, args, result):
+    """Add what CuPy would spend on a call. A view costs nothing, and a mask takes a wait."""
+    launches, waits = _COSTS.get(name, (1, 0))
+    if name in ("concatenate", "stack"):
+        launches = len(args[0])
+    elif name in ("__getitem__", "__setitem__"):
+        keys = args[1] if isinstance(args[1], tuple) else args[1:2]
+        waits = sum(getattr(key, "dtype", None) == np.dtype(bool) for key in keys)
+        launches = any(isinstance(key, np.ndarray) for key in keys) or name == "__setitem__"
+    elif name in ("__int__", "__float__", "__bool__"):
+        launches = 0
+    elif isinstance(result, np.ndarray) and isinstance(args[0], np.ndarray):
+        launches *= name.startswith("__i") or not np.may_share_memory(result, args[0])
+    state.launches += launches
+    state.waits += waits
+
+
 def on_device(function):
     def call(*args, **kwargs):
+        args = unwrap(args)
         with np.errstate(all="ignore"):
-            return wrap(function(*unwrap(args), **{k: unwrap(v) for k, v in kwargs.items()}))
+            result = function(*args, **{k: unwrap(v) for k, v in kwargs.items()})
+        _count(function.__name__, args, result)
+        return wrap(result)
 
     return call
 

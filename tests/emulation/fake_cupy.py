@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from tests.emulation import cublas
-from tests.emulation.arrays import ndarray, on_device, state, waiting, wrap
+from tests.emulation.arrays import ndarray, on_device, state, wrap
 from tests.emulation.kernels import RawModule, settings
 
 __all__ = ["RawModule", "cuda", "ndarray"]
@@ -117,4 +117,4 @@ def __getattr__(name):
             signature.bind(*args, **kwargs)
         return function(*args, **kwargs)
 
-    return waiting(call) if name in ("flatnonzero", "unique", "bincount") else call
+    return call

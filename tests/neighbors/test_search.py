@@ -7,8 +7,9 @@ import sys
 import numpy as np
 import pytest
 
+import ssvgpu
 from ssvgpu import UnavailableError, datasets, estimate
-from ssvgpu.backends import NumpyBackend
+from ssvgpu.backends import Block, NumpyBackend
 from ssvgpu.neighbors import Request, Search, choose_engine
 from ssvgpu.neighbors.engines import BuiltinEngine
 from ssvgpu.points import Points
@@ -120,8 +121,9 @@ def test_cosine(engine):
 def test_an_engine_that_rounds_too_much_is_caught():
     class Coarse(BuiltinEngine):
         def nearest(self, block, first, queries, best):
-            noise = np.random.default_rng(0).normal(0, 0.1, block.shape).astype(block.dtype)
-            super().nearest(block + noise, first, queries, best)
+            noise = np.random.default_rng(0).normal(0, 0.1, block.data.shape)
+            noisy = Block(self.backend, (block.data + noise).astype(block.data.dtype))
+            super().nearest(noisy, first, queries, best)
 
     assert_exact(Coarse(NumpyBackend()), BALL, range(100), 12)
 
@@ -138,7 +140,7 @@ def test_ordinary_data_take_one_pass_in_float32():
     finder = Search(Points.check(X, NumpyBackend(), "euclidean"), Watched(NumpyBackend()))
     finder.neighborhoods(np.arange(500), 30)
     [block] = calls
-    assert np.shares_memory(block, X)
+    assert np.shares_memory(block.data, X)
 
 
 def test_faiss_searches_a_device_array_in_place(monkeypatch):
@@ -162,6 +164,7 @@ def test_faiss_is_kept_from_aborting(emulated, monkeypatch, target, value, reaso
     if not hasattr(pytest.importorskip("faiss"), "bfKnn"):
         pytest.skip("faiss-gpu is not installed")
     monkeypatch.setattr(target, value)
+    ssvgpu.neighbors.engines.faiss.release()
     assert choose_engine("auto", emulated).name == "builtin"
     with pytest.raises(UnavailableError, match=reason):
         choose_engine("faiss", emulated)

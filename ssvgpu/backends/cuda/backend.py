@@ -10,17 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssvgpu.backends import base, cuda_backend
-from ssvgpu.backends.base import Array, Backend, Candidates, Precision, Result, Rows, batches
+from ssvgpu.backends.base import Array, Backend, Block, Candidates, Precision, Result, Rows, batches
 from ssvgpu.backends.cuda.launch import launch, launch_warps
-from ssvgpu.backends.cuda.products import products
+from ssvgpu.backends.cuda.products import aligned, products
 from ssvgpu.backends.cuda.source import C_TYPES, ROW_TYPES, Kernel
 from ssvgpu.backends.cuda.upload import Uploader
 from ssvgpu.backends.histogram import histogram
-from ssvgpu.backends.selection import absorb, smallest
-from ssvgpu.backends.spectra import centred_gram, centred_spectra
+from ssvgpu.backends.selection import smallest
+from ssvgpu.backends.spectra import centred_gram
 from ssvgpu.stages import stage
 
-_TILE_QUERIES = 2048
+_TILE_QUERIES = 2048  # or more, if all the rows fit one tile
+_BANKS, _SHARED_FLOATS = 32, 11_000  # of shared memory: its banks, and what a block can count on
 _MAX_THREADS = 512  # that a block can have with 128 registers each
 # With fewer columns the selection outweighs the product, so float16 would only cost precision.
 _TENSOR_COLUMNS = 64
@@ -31,6 +32,22 @@ _OUT_OF_MEMORY = re.compile(r"out.of.memory|ALLOC_FAILED|alloc fail", re.IGNOREC
 def _reading(name: str, rows: Rows, *template: str) -> Kernel:
     """A kernel for the dtype of the user's matrix."""
     return Kernel(name, (ROW_TYPES[rows.data.dtype.name], *template))
+
+
+def _tile_shape(n_queries: int, n_rows: int, n_scores: int) -> tuple[int, int]:
+    """The most queries and rows in a tile of products, so that there are few tiles."""
+    queries = min(n_queries, max(_TILE_QUERIES, n_scores // n_rows))
+    return queries, n_scores // queries
+
+
+def row_stride(n: int) -> int:
+    """The floats from one row of an n x n matrix to the next, in shared memory.
+
+    With a multiple of the banks, an entry's bank depends on its column alone. The threads of a warp
+    take simplices with different vertices, so they then seldom read one bank at once.
+    """
+    padded = n + -n % _BANKS
+    return padded if n * padded <= _SHARED_FLOATS else n
 
 
 class CudaBackend(Backend):
@@ -109,12 +126,16 @@ class CudaBackend(Backend):
         return fingerprints, magnitudes
 
     def offsets(
-        self, rows: Rows, index: Array, origin: Rows | None, scale: float, dtype: Precision
+        self, rows: Rows, index: Array | None, origin: Rows | None, scale: float, dtype: Precision
     ) -> Array:
-        n, out = len(index), cupy.empty((len(index), rows.data.shape[1]), dtype)
-        kernel = _reading("row_offsets", rows, C_TYPES[out.dtype.name])
-        index, limit = cupy.ascontiguousarray(index), base.offset_limit(dtype)
-        launch_warps(kernel, n, rows, index, n, origin, scale, limit, out)
+        n, width = len(rows.data if index is None else index), rows.data.shape[1]
+        out = cupy.empty((n, aligned(width) if dtype == np.float16 else width), dtype)
+        kernel, limit = (
+            _reading("row_offsets", rows, C_TYPES[out.dtype.name]),
+            base.offset_limit(dtype),
+        )
+        index = None if index is None else cupy.ascontiguousarray(index)
+        launch_warps(kernel, n, rows, index, n, origin, scale, limit, out.shape[1], out)
         return out
 
     def distances(
@@ -130,34 +151,65 @@ class CudaBackend(Backend):
     def _real_for(self, rows: Rows) -> str:
         return "double" if rows.data.itemsize == 8 else self._real
 
-    def _squared_norms(self, block: Array, dtype: np.dtype) -> Array:
-        out = cupy.empty(len(block), dtype)
-        kernel = Kernel("squared_norms", (C_TYPES[block.dtype.name], C_TYPES[dtype.name]))
-        launch_warps(kernel, len(block), block, *block.shape, out)
+    def squared_norms(self, data: Array) -> Array:
+        out = cupy.empty(len(data), base.sum_dtype(data.dtype))
+        kernel = Kernel("squared_norms", (C_TYPES[data.dtype.name], C_TYPES[out.dtype.name]))
+        launch_warps(kernel, len(data), data, *data.shape, out)
         return out
 
-    def nearest(self, block: Array, first: int, queries: Array, best: Candidates) -> None:
+    def products(self, queries: Array, rows: Array) -> Array:
+        return products(queries, rows)[:, : len(rows)]
+
+    def nearest(self, block: Block, first: int, queries: Block, best: Candidates) -> None:
         dtype, k = best.squared.dtype, best.squared.shape[1]
         kernel = Kernel("select_nearest", (C_TYPES[dtype.name],))
-        norms, query_norms = (self._squared_norms(rows, dtype) for rows in (block, queries))
 
-        def select(group: slice, tile: slice) -> None:
-            scores, lists = products(queries[group], block[tile]), best.part(group)
-            own, n, start = query_norms[group], tile.stop - tile.start, first + tile.start
+        def select(some: Block, tile: Block, start: int, lists: Candidates) -> None:
+            scores, own, norms = (
+                products(some.data, tile.data),
+                some.squared_norms,
+                tile.squared_norms,
+            )
             if k > kernel.constant("MAX_K"):
-                squared, columns = smallest(cupy, own[:, None] + norms[tile] - 2 * scores[:, :n], k)
-                absorb(cupy, lists, squared, columns + start)
+                squared = own[:, None] + norms - 2 * scores[:, : len(tile)]
+                self.merge(lists, Candidates(*smallest(cupy, squared, k)), start)
             else:
-                arguments = (scores, scores.shape[1], own, norms[tile], n, start, k, *lists)
-                launch(kernel, len(own), kernel.constant("THREADS"), *arguments)
+                arguments = (scores, scores.shape[1], own, norms, len(tile), start, k, *lists)
+                launch(kernel, len(some), kernel.constant("THREADS"), *arguments)
 
-        for group in batches(len(queries), _TILE_QUERIES):
-            tile_rows = self.batch_bytes // ((group.stop - group.start) * dtype.itemsize)
-            for tile in batches(len(block), tile_rows):
-                select(group, tile)
+        n_queries, n_rows = _tile_shape(
+            len(queries), len(block), self.batch_bytes // dtype.itemsize
+        )
+        for group in batches(len(queries), n_queries):
+            for tile in batches(len(block), n_rows):
+                select(queries[group], block[tile], first + tile.start, best.part(group))
+
+    def merge(self, best: Candidates, more: Candidates, first: int = 0) -> None:
+        (n, k), kernel = (
+            best.squared.shape,
+            Kernel("merge_nearest", (C_TYPES[best.squared.dtype.name],)),
+        )
+        if k > kernel.constant("MAX_K"):
+            super().merge(best, more, first)
+        else:
+            offers = (*map(cupy.ascontiguousarray, more), more.squared.shape[1], first)
+            launch(kernel, n, kernel.constant("THREADS"), *offers, k, *best)
+
+    def rank(
+        self, queries: Array, candidates: Array, distances: Array, k: int
+    ) -> tuple[Array, Array]:
+        (n, width), kernel = candidates.shape, Kernel("rank_candidates")
+        if width > kernel.constant("MAX_WIDTH"):
+            return super().rank(queries, candidates, distances, k)
+        out = cupy.empty((n, k + 1), np.int64), cupy.empty((n, k + 1), np.float64)
+        queries, candidates, distances = map(
+            cupy.ascontiguousarray, (queries, candidates, distances)
+        )
+        launch_warps(kernel, n, queries, n, candidates, distances, width, k, *out)
+        return out
 
     def count_pairs(self, block: Array, queries: Array) -> Array:
-        own, norms = (self._squared_norms(rows, block.dtype) for rows in (queries, block))
+        own, norms = self.squared_norms(queries), self.squared_norms(block)
         tiles = batches(len(block), self.batch_bytes // (16 * len(queries)))
         squared = (own[:, None] + norms[tile] - 2 * (queries @ block[tile].T) for tile in tiles)
         return sum(histogram(cupy, tile) for tile in squared)
@@ -174,14 +226,29 @@ class CudaBackend(Backend):
         return out
 
     def local_spectra(self, rows: Rows, index: Array, scales: Array) -> Array:
-        squared, (n_sets, n) = self.local_distances(rows, index, scales, np.float64), index.shape
-        if n > _MAX_THREADS:
-            return centred_spectra(cupy, squared)[:, : rows.data.shape[1]]
-        norms = n * squared.max(axis=(1, 2), keepdims=True).clip(min=np.finfo(float).tiny)
-        gram, out = centred_gram(squared / norms), cupy.empty((n_sets, n), np.float64)
+        (n_sets, n), n_columns = index.shape, rows.data.shape[1]
+        if n_columns < n:  # the covariance has the same eigenvalues, and is the smaller
+            edges = self._edges(rows, index, scales)
+            edges -= edges.mean(axis=1, keepdims=True)
+            matrices = edges.transpose(0, 2, 1) @ edges
+        else:
+            matrices = centred_gram(self.local_distances(rows, index, scales, np.float64))
+        if (side := matrices.shape[1]) > _MAX_THREADS:
+            return cupy.linalg.eigvalsh(matrices)[:, ::-1][:, : n - 1]
+        norms = side * abs(matrices).max(axis=(1, 2), keepdims=True).clip(min=np.finfo(float).tiny)
+        matrices, out = cupy.ascontiguousarray(matrices / norms), cupy.empty((n_sets, side))
         kernel = Kernel("eigenvalues", (self._real,))
-        launch(kernel, n_sets, n + -n % 32, cupy.ascontiguousarray(gram), n, out, shared=32 * n)
-        return (out * norms[:, 0])[:, :0:-1][:, : rows.data.shape[1]]
+        launch(kernel, n_sets, side + -side % 32, matrices, side, out, shared=32 * side)
+        return (out * norms[:, 0])[:, ::-1][:, : n - 1]
+
+    def _edges(self, rows: Rows, index: Array, scales: Array) -> Array:
+        """The scaled offsets of each set's rows from its first, in float64."""
+        (n_sets, n), index = index.shape, cupy.ascontiguousarray(index)
+        out = cupy.empty((n_sets, n, rows.data.shape[1]))
+        launch_warps(
+            _reading("set_offsets", rows), index.size, rows, index, index.size, n, scales, out
+        )
+        return out
 
     def ball_radii(self, squared: Array, smallest: int) -> Array:
         n_sets, n, _ = squared.shape
@@ -195,8 +262,9 @@ class CudaBackend(Backend):
         order, n_simplices = len(vertices) - 1, vertices.shape[1]
         out = cupy.empty((n_sets, order), np.float32)
         kernel = Kernel("simplex_volumes", (str(order),))
-        arguments = (squared, n, cupy.asarray(vertices, order="C"), n_simplices, out)
-        launch(kernel, n_sets, kernel.constant("THREADS"), *arguments, shared=4 * n * n)
+        stride = row_stride(n)
+        arguments = (squared, n, stride, cupy.asarray(vertices, order="C"), n_simplices, out)
+        launch(kernel, n_sets, kernel.constant("THREADS"), *arguments, shared=4 * n * stride)
         return out
 
     def large_simplex_volumes(self, squared: Array, omitted: NDArray[np.int32]) -> Array:

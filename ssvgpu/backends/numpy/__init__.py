@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ssvgpu.backends.base import Array, Backend, Result, batches
+from ssvgpu.backends.base import Array, Backend, Block, Candidates, Result, batches
 from ssvgpu.backends.numpy import balls, local, pairs, ranges, rows, scan, search, threads, volumes
 from ssvgpu.stages import stage
 
@@ -36,13 +36,24 @@ class NumpyBackend(Backend):
         size = min(min(self.batch_bytes, 2**22) // item_bytes, -(-count // threads.n_threads()))
         return np.concatenate(threads.run(task, batches(count, size)))
 
+    def squared_norms(self, data: Array) -> Array:
+        return np.vecdot(data, data)
+
+    def products(self, queries: Array, rows: Array) -> Array:
+        return queries @ rows.T
+
+    def nearest(self, block: Block, first: int, queries: Block, best: Candidates) -> None:
+        """A tile's norms are taken while it is in cache, which costs less than keeping them."""
+        search.nearest(block.data, first, queries.data, best)
+
+    def nearest_within(self, block: Block, best: Candidates) -> None:
+        search.nearest_within(block.data, best)
+
     scan = staticmethod(scan.scan)
     offsets = staticmethod(rows.offsets)
     distances = staticmethod(rows.distances)
     local_distances = staticmethod(local.local_distances)
     local_spectra = staticmethod(local.local_spectra)
-    nearest = staticmethod(search.nearest)
-    nearest_within = staticmethod(search.nearest_within)
     count_pairs = staticmethod(pairs.count_pairs)
     are_dense = staticmethod(ranges.are_dense)
     spreads = staticmethod(ranges.spreads)

@@ -78,9 +78,12 @@ def _gather(
                 line[column] = min(max(x, -limit), limit)
 
 
-def offsets(rows: Rows, index: Array, origin: Rows | None, scale: float, dtype: Precision) -> Array:
+def offsets(
+    rows: Rows, index: Array | None, origin: Rows | None, scale: float, dtype: Precision
+) -> Array:
     """See `Backend.offsets`."""
-    n_columns, pair, index = rows.data.shape[1], _pair(rows, origin), index.copy()
+    index = np.arange(len(rows.data)) if index is None else index.copy()
+    n_columns, pair = rows.data.shape[1], _pair(rows, origin)
     out = np.empty((len(index), n_columns), dtype)
     shared = np.zeros(1, np.int64), np.full(1, float(scale)), offset_limit(dtype)
     threads.run(

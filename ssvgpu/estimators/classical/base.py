@@ -8,14 +8,15 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ssvgpu.backends import Array
+from ssvgpu.backends.ranking import TIE
 from ssvgpu.estimators.ball import Floats
 from ssvgpu.estimators.base import DimensionEstimator, Rule
 from ssvgpu.neighbors import Neighborhoods, Survey
-from ssvgpu.neighbors.ranking import TIE
 from ssvgpu.parameters import check_integer
 
 TARGET_ERROR = 0.01
 _FIRST_QUERIES = 512
+_CHECKED_QUERIES = 2048
 _GROUPS, _MIN_GROUP = 16, 5
 _Z_90 = 1.753  # Student's t, for 16 groups
 MAX_NEIGHBORS = 4096
@@ -57,8 +58,8 @@ class NeighborEstimator(DimensionEstimator):
         def rule(survey: Survey) -> dict[str, Any]:
             n_rows, n, parts = len(survey.points), first, list[Floats]()
             while True:
-                found = _before_cliff(survey.take(n, min(reach, n_rows - 1)))
-                fresh = self._checked_measure(found[sum(map(len, parts)) :])
+                found = self._checked(survey.take(n, min(reach, n_rows - 1)))
+                fresh = self._measure(found[sum(map(len, parts)) :])
                 parts.append(found.backend.to_host(fresh))
                 statistics, n = np.concatenate(parts), len(found)
                 statistics = statistics[np.isfinite(statistics).all(axis=1)]
@@ -79,12 +80,15 @@ class NeighborEstimator(DimensionEstimator):
 
         return rule
 
-    def _checked_measure(self, neighborhoods: Neighborhoods) -> Array:
-        distances = neighborhoods.distances
-        tied = float((distances[:, 2:] <= distances[:, 1:-1] * TIE).mean())
+    def _checked(self, neighborhoods: Neighborhoods) -> Neighborhoods:
+        """The neighbourhoods without far outliers, or an error if too many distances are tied."""
+        sample = neighborhoods.distances[:: len(neighborhoods) // _CHECKED_QUERIES + 1]
+        distances = neighborhoods.backend.to_host(sample)
+        k = _last_before_cliff(distances)
+        tied = float((distances[:, 2 : k + 1] <= distances[:, 1:k] * TIE).mean())
         if tied > self.most_tied:
             raise self._ties(f"{tied:.0%} of the distances to neighbours are tied")
-        return self._measure(neighborhoods)
+        return neighborhoods.nearest(k)
 
     def _ties(self, finding: str) -> ValueError:
         return ValueError(f"{type(self).__name__} is undefined here: {finding}, {TIES_REMEDY}")
@@ -128,7 +132,7 @@ class LocalEstimator(NeighborEstimator):
 
         def measure(neighborhoods: Neighborhoods) -> Array:
             xp, most = neighborhoods.backend.xp, neighborhoods.points.n_columns
-            values = self._checked_measure(_before_cliff(neighborhoods))[:, 0]
+            values = self._measure(self._checked(neighborhoods))[:, 0]
             # Where all neighbours are equally far, as from an outlier, no dimension is too high.
             return xp.where((values > 0) & (values < 10 * most), values, most)
 
@@ -140,11 +144,11 @@ def check_neighbors(n_neighbors: int) -> int:
     return check_integer("n_neighbors", n_neighbors, 3, MAX_NEIGHBORS)
 
 
-def _before_cliff(neighborhoods: Neighborhoods) -> Neighborhoods:
-    """Drop the last neighbours if they are far outliers, as they can be when rows are few."""
-    distances, xp = neighborhoods.distances[:64, 8:], neighborhoods.backend.xp
-    cliffs = xp.flatnonzero((distances[:, 1:] / 10 > distances[:, :-1]).mean(axis=0) > 0.5)
-    return neighborhoods.nearest(8 + int(cliffs[0])) if len(cliffs) else neighborhoods
+def _last_before_cliff(distances: Floats) -> int:
+    """The rank of the last neighbour before any far outliers, which few rows can bring in."""
+    outer = distances[:64, 8:]
+    cliffs = np.flatnonzero((outer[:, 1:] / 10 > outer[:, :-1]).mean(axis=0) > 0.5)
+    return 8 + int(cliffs[0]) if len(cliffs) else int(distances.shape[1]) - 1
 
 
 def without_outliers(values: Floats) -> Floats:

@@ -25,8 +25,8 @@ def decide(
         search = without_copies(search, copies, rng)
         ladder = Ladder.climb(search, n_queries, rng)
 
-    subsample, xp = Hull.draw(search.points, rng), search.points.backend.xp
-    held = search.points.holding(xp.concatenate([subsample, *ladder.rows_to_decompose]))
+    subsample = Hull.draw(search.points, rng)
+    held = search.points.holding(subsample, *ladder.rows_to_decompose)
     evidence = Evidence(search, ladder.reading(held), Hull.of(held, subsample), rng)
     answer = read(evidence)
     noise = noise_level(evidence, answer)

@@ -1,5 +1,6 @@
 """Search engines, and the choice between them."""
 
+import sys
 from contextlib import suppress
 
 import numpy as np
@@ -8,11 +9,11 @@ from ssvgpu.backends import Backend
 from ssvgpu.neighbors.engines.base import Engine
 from ssvgpu.neighbors.engines.builtin import BuiltinEngine
 from ssvgpu.neighbors.engines.cuml import CumlEngine
-from ssvgpu.neighbors.engines.faiss import FaissEngine
+from ssvgpu.neighbors.engines.faiss import FaissEngine, release
 from ssvgpu.optional import UnavailableError
 from ssvgpu.parameters import check_choice
 
-__all__ = ["ENGINES", "BuiltinEngine", "Engine", "choose_engine"]
+__all__ = ["ENGINES", "BuiltinEngine", "Engine", "choose_engine", "free_gpu_memory"]
 
 ENGINES: dict[str, type[Engine]] = {
     "builtin": BuiltinEngine,
@@ -34,3 +35,14 @@ def choose_engine(name: str, backend: Backend, n_columns: int = 1) -> Engine:
         with suppress(UnavailableError):
             return FaissEngine(backend)
     return BuiltinEngine(backend)
+
+
+def free_gpu_memory() -> None:
+    """Give back the device memory that is kept to make later calls fast.
+
+    That is FAISS's scratch memory, of 1.25 GiB on each GPU where it has searched, and the unused
+    blocks in CuPy's pool for the current GPU.
+    """
+    release()
+    if cupy := sys.modules.get("cupy"):
+        cupy.get_default_memory_pool().free_all_blocks()

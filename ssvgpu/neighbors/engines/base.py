@@ -5,9 +5,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ssvgpu.backends import Array, Backend, Candidates
+from ssvgpu.backends import Array, Backend, Block, Candidates
 from ssvgpu.backends.base import Precision
-from ssvgpu.backends.selection import absorb
 
 
 class Engine(ABC):
@@ -33,11 +32,10 @@ class Engine(ABC):
         return dtype == np.float32
 
     @abstractmethod
-    def nearest(self, block: Array, first: int, queries: Array, best: Candidates) -> None:
+    def nearest(self, block: Block, first: int, queries: Block, best: Candidates) -> None:
         """As `Backend.nearest`.
 
-        The block and the queries are C-contiguous, neither is empty, and no sum of their squares
-        overflows.
+        Neither the block nor the queries are empty, and no sum of their squares overflows.
         """
 
 
@@ -48,6 +46,6 @@ class LibraryEngine(Engine):
     def search(self, block: Array, queries: Array, k: int) -> tuple[Array, Array]:
         """Squared distances to each query's k nearest rows, which exist, and their positions."""
 
-    def nearest(self, block: Array, first: int, queries: Array, best: Candidates) -> None:
-        squared, found = self.search(block, queries, min(best.squared.shape[1], len(block)))
-        absorb(self.backend.xp, best, squared, found + first)
+    def nearest(self, block: Block, first: int, queries: Block, best: Candidates) -> None:
+        found = self.search(block.data, queries.data, min(best.squared.shape[1], len(block)))
+        self.backend.merge(best, Candidates(*found), first)

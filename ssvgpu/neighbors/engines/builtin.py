@@ -1,6 +1,6 @@
 """The back end's own blocked search."""
 
-from ssvgpu.backends import Array, Candidates
+from ssvgpu.backends import Block, Candidates
 from ssvgpu.backends.base import Precision
 from ssvgpu.neighbors.engines.base import Engine
 
@@ -16,5 +16,5 @@ class BuiltinEngine(Engine):
     def accepts(self, dtype: Precision, k: int) -> bool:
         return True
 
-    def nearest(self, block: Array, first: int, queries: Array, best: Candidates) -> None:
+    def nearest(self, block: Block, first: int, queries: Block, best: Candidates) -> None:
         self.backend.nearest(block, first, queries, best)

@@ -1,6 +1,5 @@
 """Search by FAISS: ``bfKnn`` on the device, without copies, and ``knn`` on the host."""
 
-from functools import cached_property
 from threading import Lock
 from typing import Any
 
@@ -18,6 +17,33 @@ _MIN_COMPUTE_CAPABILITY = 70
 _SCRATCH_BYTES = 2**30 + 2**28
 
 
+class _Resources:
+    """FAISS's scratch memory, streams and cuBLAS handle for one GPU, which take long to make."""
+
+    def __init__(self, faiss: Any) -> None:
+        self._faiss, self._resources, self._stream = faiss, faiss.StandardGpuResources(), None
+        self._resources.setTempMemory(_SCRATCH_BYTES)
+        self._resources.setPinnedMemory(0)  # nothing comes from the host
+
+    def search(self, params: Any, stream: Any) -> None:
+        """Run ``bfKnn`` on CuPy's stream, with which FAISS's own would race."""
+        pointer = self._faiss.cast_integer_to_cudastream_t(stream.ptr)
+        self._resources.setDefaultStream(params.device, pointer)
+        # FAISS makes a new stream wait for the one before, which must therefore still exist.
+        self._stream = stream
+        self._faiss.bfKnn(self._resources, params)
+
+
+_resources: dict[int, _Resources] = {}  # by GPU, from its first search until `release`
+_lock = Lock()  # FAISS's resources serve one thread at a time
+
+
+def release() -> None:
+    """Give FAISS's scratch memory back to the driver."""
+    with _lock:
+        _resources.clear()
+
+
 class FaissEngine(LibraryEngine):
     """FAISS's exhaustive L2 search."""
 
@@ -25,7 +51,7 @@ class FaissEngine(LibraryEngine):
 
     def __init__(self, backend: Backend) -> None:
         super().__init__(backend)
-        self._on_gpu, self._lock = backend.name == "cuda", Lock()
+        self._on_gpu = backend.name == "cuda"
         install = GPU_INSTALL if self._on_gpu else "pip install faiss-cpu"
         self._faiss = require("faiss", "knn='faiss'", install)
         if self._on_gpu:
@@ -39,7 +65,7 @@ class FaissEngine(LibraryEngine):
             )
         elif int(device.compute_capability) < _MIN_COMPUTE_CAPABILITY:
             problem = "FAISS needs a GPU of compute capability 7.0 or later"
-        elif not self._has_room(device):
+        elif device.id not in _resources and not self._has_room(device):
             problem = f"FAISS needs {2 * _SCRATCH_BYTES / 2**30} GiB of free device memory"
         else:
             return
@@ -75,17 +101,8 @@ class FaissEngine(LibraryEngine):
         params.device = block.device.id
         params.use_cuvs = False
 
-        # FAISS's own stream would race with CuPy's.
-        stream = faiss.cast_integer_to_cudastream_t(xp.cuda.get_current_stream().ptr)
-        with self._lock:  # Dask's threads share the engine
-            self._resources.setDefaultStream(params.device, stream)
-            faiss.bfKnn(self._resources, params)
+        with _lock:
+            if params.device not in _resources:
+                _resources[params.device] = _Resources(faiss)
+            _resources[params.device].search(params, xp.cuda.get_current_stream())
         return squared, found
-
-    @cached_property
-    def _resources(self) -> Any:
-        """FAISS's scratch memory, which goes back to the driver with the engine."""
-        resources = self._faiss.StandardGpuResources()
-        resources.setTempMemory(_SCRATCH_BYTES)
-        resources.setPinnedMemory(0)  # nothing comes from the host
-        return resources

@@ -1,10 +1,9 @@
 """Putting candidates in order, the same way whichever of them an engine lists first."""
 
 from types import ModuleType
+from typing import Any
 
 import numpy as np
-
-from ssvgpu.backends import Array
 
 # Distances are ranked without their last 16 bits, so that rounding does not decide true ties.
 _NOISE_BITS = 16
@@ -12,10 +11,8 @@ TIE = 1 + 2.0 ** (_NOISE_BITS - 51)
 """Two distances whose ratio is below this may count as tied."""
 
 
-def rank(
-    xp: ModuleType, queries: Array, candidates: Array, distances: Array, k: int
-) -> tuple[Array, Array]:
-    """The query and its k nearest other candidates in order, and their distances.
+def rank(xp: ModuleType, queries: Any, candidates: Any, distances: Any, k: int) -> tuple[Any, Any]:
+    """See `Backend.rank`.
 
     Ties go by a hash of the two row numbers. Going by row number would favour one direction
     on a sorted grid, and so change the neighbourhoods' shape.
