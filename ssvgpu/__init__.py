@@ -1,9 +1,7 @@
 """The intrinsic dimension of a point cloud, on a GPU or without one."""
 
-from importlib.metadata import version
-
 import lazy_loader
 
 # The public names are in __init__.pyi. Each is imported on first use, for a quick --help.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-__version__ = version("ssvgpu")
+__version__ = "0.3.0"

@@ -11,16 +11,18 @@ from pathlib import Path
 
 import pytest
 
+import ssvgpu
 from ssvgpu import demo
 
 ROOT = Path(__file__).parents[1]
 PROBE = """
-import importlib.resources, json, ssvgpu
+import importlib.metadata, importlib.resources, json, ssvgpu
 from ssvgpu.backends.cuda.source import Kernel
 folder = importlib.resources.files("ssvgpu")
 names = [path.name[:-3] for path in (folder / "kernels").iterdir() if path.name.endswith(".cu")]
 print(json.dumps({
     "file": ssvgpu.__file__,
+    "version": importlib.metadata.version("ssvgpu"),
     "typed": (folder / "py.typed").is_file(),
     "kernels": sorted(name for name in names if "__global__" in Kernel(name).code),
     "dimension": int(ssvgpu.estimate(ssvgpu.datasets.ball(2000, 3, ambient=9).X)),
@@ -59,10 +61,20 @@ def test_an_installed_copy_runs_and_finds_its_kernels(source, checkout, tmp_path
     report = python("-c", PROBE, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)})
     assert json.loads(report) == {
         "file": str(site / "ssvgpu" / "__init__.py"),
+        "version": ssvgpu.__version__,
         "typed": True,
         "kernels": sorted(path.stem for path in (ROOT / "kernels").glob("*.cu")),
         "dimension": 3,
     }
+
+
+def test_a_checkout_needs_no_installing(checkout):
+    code = (
+        "import importlib.metadata as known; known.Distribution.discover = lambda **_: iter([]); "
+        "import ssvgpu; print(ssvgpu.__file__, ssvgpu.__version__)"
+    )
+    file, version = python("-c", code, cwd=checkout).rsplit(maxsplit=1)
+    assert (file, version) == (str(checkout / "ssvgpu" / "__init__.py"), ssvgpu.__version__)
 
 
 def test_the_api_reference_is_current():

@@ -3,13 +3,15 @@
 import ctypes
 import sys
 from contextlib import suppress
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ssvgpu.backends.base import Array, Backend, Candidates, Rows, batches
+from ssvgpu.backends.cuda.installation import prepare
 from ssvgpu.backends.numpy import NumpyBackend
-from ssvgpu.optional import GPU_INSTALL, UnavailableError, require
+from ssvgpu.optional import GPU_INSTALL, UnavailableError, refuse_rivals, require
 from ssvgpu.parameters import check_choice
 
 if TYPE_CHECKING:
@@ -25,6 +27,7 @@ __all__ = [
     "choose_backend",
     "cuda_backend",
     "home_of",
+    "load_cupy",
 ]
 
 # From this many elements on, the CPU takes longer than starting CUDA does (a few tenths of a
@@ -33,17 +36,24 @@ _WORTH_A_GPU = 2**24
 _ROOM_TO_STREAM = 2**29  # bytes
 
 
-def cuda_backend(device: int | None = None) -> "CudaBackend":
-    """The back end for a GPU, or `UnavailableError` with the reason why there is none."""
-    cupy = require("cupy", "backend='cuda'")
+def load_cupy(purpose: str) -> ModuleType:
+    """CuPy, ready to use a GPU, or `UnavailableError` with the reason why it cannot."""
+    cupy = require("cupy", purpose)
     try:
         cupy.cuda.runtime.getDeviceCount()
     except cupy.cuda.runtime.CUDARuntimeError as error:
+        refuse_rivals("cupy")  # the one that was installed last may be too new for the driver
         raise UnavailableError(
-            f"backend='cuda' found no usable GPU ({error}). Check that nvidia-smi lists one and "
+            f"{purpose} found no usable GPU ({error}). Check that nvidia-smi lists one and "
             f"that CuPy matches its driver: {GPU_INSTALL}. Or pass backend='numpy'."
         ) from error
+    prepare(cupy)
+    return cupy
 
+
+def cuda_backend(device: int | None = None) -> "CudaBackend":
+    """The back end for a GPU, or `UnavailableError` with the reason why there is none."""
+    cupy = load_cupy("backend='cuda'")
     capability, oldest = int(cupy.cuda.Device(device).compute_capability), 75
     if capability < oldest and cupy.cuda.nvrtc.getVersion()[0] >= 13:
         raise UnavailableError(
@@ -74,7 +84,8 @@ def choose_backend(name: str, sample: Array, size: int = 0) -> Backend:
     if name == "cuda":
         return cuda_backend()
     if size >= _WORTH_A_GPU:
-        with suppress(OSError, RuntimeError):  # no driver, no GPU, or one too full to start on
+        # No driver, no GPU, one too full to start on, or a broken installation.
+        with suppress(ImportError, OSError, RuntimeError):
             if "cupy" not in sys.modules:  # its import takes half a second
                 ctypes.CDLL("libcuda.so.1")
             backend = cuda_backend()

@@ -19,9 +19,12 @@ DISC = datasets.ball(150, 2, ambient=5).X
 LARGE = np.broadcast_to(np.float32(0), (2**20, 64))
 
 
-def test_importing_the_package_imports_no_gpu_library():
-    code = "import sys, ssvgpu; print({'cupy', 'faiss', 'cuml', 'torch'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+def test_an_estimate_on_the_host_imports_no_gpu_library():
+    code = (
+        "import sys, ssvgpu; found = ssvgpu.estimate(ssvgpu.datasets.ball(150, 2, ambient=5).X); "
+        "print(int(found), *{'cupy', 'faiss', 'cuml', 'cudf', 'torch'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["2"]
 
 
 def test_auto_follows_the_array(cuda):

@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 from tests.emulation import arrays, fake_cupy, kernels, libraries
 
@@ -17,8 +18,10 @@ def install(monkeypatch, *, backwards):
     """
     monkeypatch.setitem(sys.modules, "cupy", fake_cupy)
     monkeypatch.setitem(sys.modules, "cupy.cuda", fake_cupy.cuda)
-    monkeypatch.setitem(sys.modules, "cuml.neighbors", libraries)
-    for name in _USERS_OF_CUPY:  # imported afresh now, and again once the real CuPy is back
+    monkeypatch.setattr(fake_cupy.cuda, "allocator", fake_cupy.cuda.allocator)
+    monkeypatch.setattr(sys, "path", [str(Path(__file__).with_name("site")), *sys.path])
+    # These are imported afresh now, and again once the real CuPy is back.
+    for name in (*_USERS_OF_CUPY, "cuml", "cuml.neighbors"):
         monkeypatch.setitem(sys.modules, name, None)
         del sys.modules[name]
     monkeypatch.setattr(kernels.settings, "backwards", backwards)

@@ -1,13 +1,13 @@
 """Stands in for the ``cupy`` module, with only the parts that ssvgpu uses."""
 
 import inspect
-from contextlib import suppress
-from types import SimpleNamespace
+from contextlib import nullcontext, suppress
+from types import MethodType, SimpleNamespace
 
 import numpy as np
 
 from tests.emulation import cublas
-from tests.emulation.arrays import ndarray, on_device, state, waiting, wrap
+from tests.emulation.arrays import array_at, ndarray, on_device, state, waiting, wrap
 from tests.emulation.kernels import RawModule, settings
 
 __all__ = ["RawModule", "cuda", "ndarray"]
@@ -53,9 +53,16 @@ cuda = SimpleNamespace(
     Event=lambda disable_timing: SimpleNamespace(record=lambda on: None, synchronize=lambda: None),
     alloc_pinned_memory=bytearray,
     cublas=cublas,
+    cusolver=None,
+    driver=SimpleNamespace(get_build_version=lambda: 13000),
+    Stream=SimpleNamespace(null=nullcontext(STREAM)),
+    get_allocator=lambda: cuda.allocator,
+    set_allocator=lambda allocator: setattr(cuda, "allocator", allocator),
     runtime=SimpleNamespace(
         getDeviceProperties=lambda i: {"name": b"Emulator", "totalGlobalMem": 2**34},
         getDeviceCount=lambda: 2,
+        pointerGetAttributes=lambda address: SimpleNamespace(device=0),
+        streamSynchronize=lambda stream: None,
         CUDARuntimeError=RuntimeError,
         CUDA_R_32F=0,
         CUDA_R_16F=2,
@@ -83,9 +90,17 @@ def get_default_memory_pool():
     )
 
 
+cuda.allocator = MethodType(lambda pool, n_bytes: None, get_default_memory_pool())
+
+
 def asarray(array, dtype=None, order="K"):
     if isinstance(array, ndarray):
         return array
+    if interface := getattr(array, "__cuda_array_interface__", None):
+        assert interface.get("strides") is None
+        if interface.get("stream"):
+            cuda.runtime.streamSynchronize(interface["stream"])
+        return wrap(array_at(interface["data"][0], interface["typestr"], *interface["shape"]))
     host = np.array(array, dtype, order=order)
     assert host.dtype.isnative
     return wrap(host)

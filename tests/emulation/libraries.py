@@ -1,10 +1,10 @@
-"""Stand-ins for the device halves of FAISS and cuML."""
+"""A stand-in for the device half of FAISS."""
 
 from unittest.mock import create_autospec
 
 import numpy as np
 
-from tests.emulation.arrays import array_at, unwrap, wrap
+from tests.emulation.arrays import array_at
 from tests.emulation.fake_cupy import STREAM
 
 
@@ -38,22 +38,3 @@ def give_faiss_a_gpu(faiss, monkeypatch):
     monkeypatch.setattr(faiss, "get_num_gpus", lambda: 2)
     monkeypatch.setattr(faiss, "StandardGpuResources", create_autospec(faiss.StandardGpuResources))
     return addresses
-
-
-class NearestNeighbors:
-    """cuML's brute-force search: float32 throughout, with unsquared distances."""
-
-    def __init__(self, *, n_neighbors, algorithm, output_type):
-        assert (algorithm, output_type) == ("brute", "cupy")
-        self.k = n_neighbors
-
-    def fit(self, X):
-        self.X = unwrap(X)
-        assert len(self.X) >= self.k
-        return self
-
-    def kneighbors(self, X):
-        X = unwrap(X)
-        squared = (X**2).sum(1)[:, None] + (self.X**2).sum(1) - 2 * X @ self.X.T
-        found = np.argsort(squared, axis=1)[:, : self.k]
-        return wrap((np.sqrt(np.take_along_axis(squared, found, 1).clip(0)), found))

@@ -1,1 +1,1 @@
-"""The GPU back end. Only `source` can be imported without CuPy."""
+"""The GPU back end. Only `source` and `installation` can be imported without CuPy."""

@@ -50,9 +50,11 @@ class CudaBackend(Backend):
         return cuda_backend, ()  # a Dask worker has a GPU of its own
 
     def free_bytes(self) -> int:
-        """The memory that can still be allocated, within any limit set on CuPy's pool."""
+        """The memory that can still be allocated, within any limit set on the pool in use."""
         with self.device:
-            pool = cupy.get_default_memory_pool()
+            pool: Any = getattr(cupy.cuda.get_allocator(), "__self__", None)
+            if not hasattr(pool, "get_limit"):  # not one of CuPy's pools, as after `import cuml`
+                return int(self.device.mem_info[0])
             free = self.device.mem_info[0] + pool.free_bytes()
             limit = pool.get_limit()
             return int(min(free, limit - pool.used_bytes()) if limit else free)

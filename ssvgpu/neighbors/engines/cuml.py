@@ -17,7 +17,14 @@ class CumlEngine(LibraryEngine):
                 "knn='cuml' runs only on a GPU. Pass backend='cuda' or another knn. "
                 f"To install the GPU libraries: {GPU_INSTALL}."
             )
-        self._neighbors = require("cuml.neighbors", "knn='cuml'")
+        # Importing cuML replaces CuPy's allocator, which turns off its pool and that pool's limit.
+        cuda = backend.xp.cuda
+        allocator = cuda.get_allocator()
+        try:
+            self._neighbors = require("cuml.neighbors", "knn='cuml'")
+        finally:
+            if cuda.get_allocator() is not allocator:  # `using_allocator` forbids setting it
+                cuda.set_allocator(allocator)
 
     def search(self, block: Array, queries: Array, k: int) -> tuple[Array, Array]:
         cuda = self.backend.xp.cuda
