@@ -11,10 +11,11 @@ from scipy import sparse
 
 from ssvgpu.backends import Array
 from ssvgpu.optional import require
+from ssvgpu.points.device import from_gpu, is_on_gpu, stack_on_gpu
+from ssvgpu.points.frames import from_pandas
+from ssvgpu.points.ragged import refuse_ragged
 from ssvgpu.points.space import MIN_POINTS
 from ssvgpu.storage import Shards, is_dask
-
-_DLPACK_CUDA = (2, 13)  # device memory and managed memory
 
 
 def bfloat16() -> np.dtype:
@@ -50,7 +51,11 @@ def as_matrix(X: Any) -> Array:
 
 
 def _as_array(X: Any) -> Array:
-    if isinstance(X, list | tuple) and X and all(len(getattr(x, "shape", ())) == 2 for x in X):
+    if isinstance(X, list | tuple) and not _are_matrices(X) and any(map(is_on_gpu, X)):
+        X = [_as_array(x) for x in X]  # only now do they all have a shape
+        if not _are_matrices(X):
+            return stack_on_gpu(X)
+    if isinstance(X, list | tuple) and _are_matrices(X):
         _refuse_images(X)
         X = Shards(X)
     if isinstance(X, Shards):
@@ -66,16 +71,12 @@ def _as_array(X: Any) -> Array:
         )
     if is_tensor:
         X = X.detach() if X.is_cuda else X.detach().cpu()
-    if _is_on_gpu(X):
-        cupy = require("cupy", "An array on a GPU")
-        if isinstance(X, cupy.ndarray):
-            return X
-        with cupy.cuda.Device(X.__dlpack_device__()[1]):  # its stream must wait for the producer
-            return cupy.from_dlpack(X)
+    if is_on_gpu(X):
+        return from_gpu(X)
     if torch is not None and is_tensor and X.dtype == torch.bfloat16:
         return X.view(torch.int16).numpy().view(bfloat16())
     if (pandas := sys.modules.get("pandas")) and isinstance(X, pandas.DataFrame):
-        return _from_frame(X)
+        return from_pandas(X)
     if np.ma.is_masked(X):
         rows = np.flatnonzero(np.ma.getmaskarray(X).reshape(len(X), -1).any(axis=1))
         raise ValueError(
@@ -86,8 +87,13 @@ def _as_array(X: Any) -> Array:
         return X
     try:
         return np.asarray(X)
-    except ValueError as error:
-        raise _ragged(X) or error from None
+    except ValueError:
+        refuse_ragged([len(row) if hasattr(row, "__len__") else 1 for row in X])
+        raise
+
+
+def _are_matrices(items: Sequence[Any]) -> bool:
+    return bool(items) and all(len(getattr(item, "shape", ())) == 2 for item in items)
 
 
 def _refuse_images(parts: Sequence[Any]) -> None:
@@ -113,7 +119,7 @@ def _from_shards(shards: Shards) -> Array:
     parts = [part if _is_lazy(part) else as_matrix(part) for part in shards.parts]
     if any(map(is_dask, parts)):
         return sys.modules["dask.array"].concatenate(parts)
-    if len({part.__dlpack_device__() for part in parts if _is_on_gpu(part)}) > 1:
+    if len({part.__dlpack_device__() for part in parts if is_on_gpu(part)}) > 1:
         raise ValueError("The shards are on several GPUs. Move them to one, or use dask-cuda.")
     return Shards(parts, shards.names)
 
@@ -121,7 +127,7 @@ def _from_shards(shards: Shards) -> Array:
 def _is_lazy(part: Any) -> bool:
     """Whether a shard is no array itself, but reads one for each slice."""
     is_array = hasattr(part, "__dlpack__") or hasattr(part, "nnz") or is_dask(part)
-    return hasattr(part, "dtype") and not is_array
+    return hasattr(part, "dtype") and not (is_array or is_on_gpu(part))
 
 
 def _from_dask(X: Any) -> Array:
@@ -135,48 +141,12 @@ def _from_dask(X: Any) -> Array:
     return X.copy().compute_chunk_sizes() if np.isnan(X.shape).any() else X
 
 
-def _is_on_gpu(X: Any) -> bool:
-    if isinstance(X, np.ndarray) or not hasattr(X, "__dlpack_device__"):
-        return False
-    try:
-        return X.__dlpack_device__()[0] in _DLPACK_CUDA
-    except BufferError:  # sharded over several devices, and so gathered on the host
-        return False
-
-
-def _from_frame(frame: Any) -> Array:
-    """A data frame in the narrowest dtype that holds its columns, or else as Python objects."""
-    dtypes = [getattr(dtype, "numpy_dtype", dtype) for dtype in frame.dtypes]
-    kinds = {getattr(dtype, "kind", "O") for dtype in dtypes}
-    if not frame.size or not kinds <= set("biuf"):
-        return frame.to_numpy(object)
-    if frame.isna().any(axis=None):  # to be refused, with the rows
-        return frame.to_numpy(np.float64, na_value=np.nan)
-    if "f" in kinds:  # a column of flags or counts must not widen float32 ones
-        dtypes = [
-            np.int16 if dtype.kind != "f" and abs(column.astype(float)).max() < 2**24 else dtype
-            for dtype, (_, column) in zip(dtypes, frame.items(), strict=True)
-        ]
-    return frame.to_numpy(np.result_type(*dtypes))
-
-
 def _narrow(data: Array) -> Array:
     """Long doubles as float64, which must be able to hold the largest."""
     largest, limits = abs(data[np.isfinite(data)]).max(initial=0), np.finfo(np.float64)
     if largest and not limits.tiny <= largest <= limits.max:
         raise ValueError(f"X reaches {largest!s}, outside the range of float64. Rescale it.")
     return data.astype(np.float64)
-
-
-def _ragged(rows: Any) -> ValueError | None:
-    sizes = np.array([len(row) if hasattr(row, "__len__") else 1 for row in rows])
-    odd = np.flatnonzero(sizes != sizes[0])
-    if not len(odd):
-        return None
-    return ValueError(
-        f"X is ragged: {len(odd):,} row(s) differ from the {sizes[0]} values of row 0, the first "
-        f"being row {odd[0]} with {sizes[odd[0]]}. Give every row the same length."
-    )
 
 
 def _check_shape(shape: tuple[int, ...], type_name: str) -> None:

@@ -4,7 +4,6 @@ import json
 
 import ml_dtypes
 import numpy as np
-import pandas as pd
 import pytest
 from scipy import sparse
 
@@ -21,11 +20,15 @@ CONTAINERS = {
     "objects": lambda X: X.astype(object),
     "long double": lambda X: X.astype(np.longdouble),
     "unmasked": np.ma.array,
-    "frame": pd.DataFrame,
-    "nullable frame": lambda X: pd.DataFrame(X).astype("Float64"),
-    "mixed frame": lambda X: pd.DataFrame(X).assign(flag=True, count=3),
+    "frame": lambda X: as_frame(X),
+    "nullable frame": lambda X: as_frame(X).astype("Float64"),
+    "mixed frame": lambda X: as_frame(X).assign(flag=True, count=3),
     "torch": lambda X: pytest.importorskip("torch").tensor(X, requires_grad=True),
 }
+
+
+def as_frame(X):
+    return pytest.importorskip("pandas").DataFrame(X)
 
 
 @pytest.mark.parametrize("name", AWKWARD)
@@ -84,11 +87,18 @@ def test_bfloat16_tensors_and_jax_arrays():
 
 
 def test_frames_keep_their_precision_and_size():
-    frame = pd.DataFrame(CLEAN.astype(np.float32)).assign(nnz=range(300), flag=True)
+    frame = as_frame(CLEAN.astype(np.float32)).assign(nnz=range(300), flag=True)
     assert as_matrix(frame).dtype == np.float32
     assert as_matrix(frame.assign(nnz=2**24 + 1))[0, -2] == 2**24 + 1
     integers = (CLEAN * 1000).astype(np.int64) + 2**60
-    assert np.array_equal(as_matrix(pd.DataFrame(integers).astype("Int64")), integers)
+    assert np.array_equal(as_matrix(as_frame(integers).astype("Int64")), integers)
+
+
+def test_frames_with_text_or_gaps():
+    with pytest.raises(TypeError, match=r"text in 300 cell.*column 'label'"):
+        estimate(as_frame(CLEAN).assign(label="7"))
+    with pytest.raises(ValueError, match=r"NaN.* 1 row.*row 0"):
+        estimate(as_frame(CLEAN).astype("Float64").shift())
 
 
 def test_memory_maps(tmp_path):
@@ -157,8 +167,6 @@ def test_zero_rows_under_cosine(backend):
         ([[1, 2], [3, 4], [5]], ValueError, "ragged: 1 row.*row 2"),
         (CLEAN + 0j, ValueError, "Complex.*X.real"),
         (CLEAN.astype(str), TypeError, "text in 2,400 cell.*row 0"),
-        (pd.DataFrame(CLEAN).assign(label="7"), TypeError, "text in 300 cell.*column 'label'"),
-        (pd.DataFrame(CLEAN).astype("Float64").shift(), ValueError, "NaN.* 1 row.*row 0"),
         (np.ma.masked_greater(np.eye(20)[::-1] * np.arange(20), 17), ValueError, "masked.* 2 row"),
         (np.zeros((20, 2), "datetime64[s]"), TypeError, "dtype datetime64"),
         (sparse.csr_array(CLEAN), TypeError, "sparse.*toarray"),
