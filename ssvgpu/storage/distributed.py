@@ -1,11 +1,13 @@
 """A Dask array, whose chunks are visited by tasks on whichever scheduler is in use."""
 
+import pickle
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import chain, count, groupby, pairwise
 from typing import Any, cast
 
+import cloudpickle
 import dask
 import numpy as np
 from dask.callbacks import Callback
@@ -46,10 +48,10 @@ class Distributed(Store):
                 leaves.append(
                     dask.delayed(_visit_chunk)(self._chunks[i], self._seams[i], work, node)
                 )
-        level = leaves
+        level, merging = leaves, dask.delayed(_Opaque((self.backend, merge)), traverse=False)
         while len(level) > 1:
             groups = (level[i : i + _FAN_IN] for i in range(0, len(level), _FAN_IN))
-            level = [dask.delayed(_merge)(self.backend, merge, *group) for group in groups]
+            level = [dask.delayed(_merge)(merging, *group) for group in groups]
         try:
             return cast(State, _compute(level[0], leaves))
         finally:
@@ -57,10 +59,26 @@ class Distributed(Store):
 
 
 class _Opaque:
-    """Keeps Dask from looking for tasks inside a value."""
+    """A value in which Dask cannot look for tasks, and which only a task will unpickle.
+
+    A cluster's scheduler unpickles the whole graph, and may have no GPU to hold what is in it.
+    """
+
+    is_wanted = True
 
     def __init__(self, value: Any) -> None:
-        self.value, self.is_wanted = value, True
+        self.value = value
+
+    @cached_property
+    def value(self) -> Any:
+        return pickle.loads(self._pickled)
+
+    @cached_property
+    def _pickled(self) -> bytes:
+        return bytes(cloudpickle.dumps(self.value))
+
+    def __getstate__(self) -> dict[str, bytes]:
+        return {"_pickled": self._pickled}
 
 
 def _visit_chunk(chunk: Array, start: int, work: _Opaque, shared: _Opaque) -> Any:
@@ -80,7 +98,8 @@ def _visit_chunk(chunk: Array, start: int, work: _Opaque, shared: _Opaque) -> An
         return backend.run(visit_all)
 
 
-def _merge(backend: Backend, merge: Callable[[State, State], State], *states: State) -> State:
+def _merge(merging: _Opaque, *states: Any) -> Any:
+    backend, merge = merging.value
     return backend.run(lambda: reduce(merge, states))
 
 

@@ -1,7 +1,10 @@
 """Dask arrays, on the default scheduler and on a cluster of worker processes."""
 
 import os
+import pickle
 import signal
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -104,20 +107,29 @@ def test_chunks_of_unknown_length():
     assert np.isnan(X.shape[0])
 
 
-def test_work_goes_to_each_workers_gpu(emulated):
-    import pickle
-
+def test_work_goes_to_each_workers_gpu_and_the_scheduler_needs_none(emulated):
     import dask
 
+    graphs = []
+
     def scheduler(graph, keys, **options):  # as between processes, which cannot emulate a GPU
-        graph = dict(graph.__dask_graph__())
-        return dask.get(pickle.loads(pytest.importorskip("cloudpickle").dumps(graph)), keys)
+        graphs.append(pytest.importorskip("cloudpickle").dumps(dict(graph.__dask_graph__())))
+        return dask.get(pickle.loads(graphs[-1]), keys)
 
     X, options = REPEATED[:500, :8], {"method": "ess", "n_queries": 16, "metric": "cosine"}
     with dask.config.set(scheduler=scheduler):
         found = estimate(da.from_array(X, chunks=200), backend="cuda", **options)
     assert found.backend == "cuda"
     assert_same(found, estimate(X, **options))
+
+    without_a_gpu = (
+        "import pickle, sys; sys.modules['cupy'] = sys.modules['tests'] = None; "
+        "print(len([pickle.loads(graph) for graph in pickle.load(sys.stdin.buffer)]))"
+    )
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", without_a_gpu], input=pickle.dumps(graphs)
+    )
+    assert int(loaded) == len(graphs) > 1
 
 
 @pytest.mark.parametrize(
