@@ -1,7 +1,6 @@
 """Dimensions of rows, strata, classes and layers."""
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from ssvgpu import datasets, estimate, estimate_groups, local_dimension, profile, stratify
@@ -79,6 +78,7 @@ def test_stratify_on_a_device(cuda):
 def test_groups(backend):
     clouds = {"b": datasets.ball(60, 2, ambient=6).X, "a": datasets.ball(60, 4, ambient=6).X}
     X = np.stack(list(clouds.values()), axis=1).reshape(120, 6)
+    pd = pytest.importorskip("pandas")
     results = estimate_groups(backend.adopt(X), pd.Series(["b", "a"] * 60), n_queries=16)
     assert {name: (r.dimension, r.backend) for name, r in results.items()} == {
         "a": (4, backend.name),

@@ -3,7 +3,6 @@
 from itertools import combinations
 
 import numpy as np
-import pandas as pd
 import pytest
 from matplotlib import pyplot
 from matplotlib.figure import Figure
@@ -12,6 +11,8 @@ import ssvgpu
 from ssvgpu import Estimates, datasets, estimate, plot
 from ssvgpu.plot.axes import new_axes
 from tests.naive import assert_close
+
+pd = pytest.importorskip("pandas")
 
 X = datasets.ball(1500, 3, ambient=12, noise=0.01).X
 RESULT = estimate(X)

@@ -5,7 +5,6 @@ import json
 from functools import partial
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy.stats import ortho_group
 from sklearn.utils.estimator_checks import check_estimator
@@ -216,6 +215,7 @@ def test_parameters_at_their_limits(backend, estimator):
 @pytest.mark.parametrize("estimator", [MultiscaleSSV(), SSV1(), SSV2()])
 def test_scikit_learn_conventions(estimator):
     check_estimator(estimator)
+    pd = pytest.importorskip("pandas")
     frame = pd.DataFrame(datasets.ball(50, 2).X, columns=["a", "b"])
     assert estimator.fit(frame).feature_names_in_.tolist() == ["a", "b"]
     assert not hasattr(estimator.fit(frame.to_numpy()), "feature_names_in_")

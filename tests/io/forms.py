@@ -5,12 +5,13 @@ import struct
 
 import ml_dtypes
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
 from ssvgpu import datasets
+
+pd = pytest.importorskip("pandas")
 
 X = datasets.ball(600, 4, ambient=7).X.astype(np.float32)
 NAMES = [f"e{i}" for i in range(7)]

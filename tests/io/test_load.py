@@ -6,7 +6,6 @@ import tracemalloc
 import zipfile
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pytest
 
@@ -16,6 +15,8 @@ from ssvgpu.io import read
 from tests.io import forms
 from tests.io.forms import CSV, FORMS, FRAME, LABELS, LINES, X, text
 from tests.naive import assert_close
+
+pd = pytest.importorskip("pandas")
 
 
 def saved(tmp_path, name, save=None):

@@ -1,7 +1,6 @@
 import pickle
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy.spatial import procrustes
 from scipy.spatial.distance import cdist, pdist, squareform
@@ -117,8 +116,7 @@ def test_rotation_scale_order_and_repeats_change_nothing(model, scale):
 
 
 def test_every_form_of_input_gives_the_same_coordinates(model, tmp_path):
-    import dask.array as da
-
+    da = pytest.importorskip("dask.array")
     X = (ROLL * 1000).astype(np.int16)
     np.save(tmp_path / "X.npy", X)
     Y, new = model.fit_transform(X.astype(float)), model.transform(NEW * 1000)
@@ -175,6 +173,7 @@ def test_axes_that_the_data_lack_are_zero(model, caplog):
 
 
 def test_data_frames_keep_their_names(model):
+    pd = pytest.importorskip("pandas")
     frame = pd.DataFrame(ROLL, columns=list("abcdef"), index=np.arange(800) + 5)
     Y = model.set_output(transform="pandas").fit_transform(frame)
     assert list(Y.columns) == [f"{type(model).__name__.lower()}{i}" for i in range(2)]

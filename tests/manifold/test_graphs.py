@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from ripser import ripser
 from scipy.sparse.csgraph import dijkstra, minimum_spanning_tree
 from scipy.spatial.distance import cdist, pdist, squareform
 
@@ -57,6 +56,7 @@ def test_a_tour_takes_the_shortest_ways():
 @pytest.mark.parametrize("name", CLOUDS)
 @pytest.mark.parametrize("along_graph", [False, True])
 def test_holes_equal_ripsers_diagram(name, along_graph):
+    ripser = pytest.importorskip("ripser").ripser
     edges = on_atlas(CLOUDS[name]).edges
     apart = dijkstra(edges) if along_graph else squareform(pdist(CLOUDS[name]))
     apart = np.minimum(apart, apart.T).astype(np.float32)  # as ripser rounds them

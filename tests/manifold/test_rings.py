@@ -2,7 +2,6 @@ from functools import partial
 
 import numpy as np
 import pytest
-from ripser import ripser
 from scipy.spatial.distance import pdist, squareform
 
 import ssvgpu
@@ -49,6 +48,7 @@ def test_the_standard_shapes(name, options):
 
 @pytest.mark.parametrize("name", ["arc", "circle", "eight", "disc", "cylinder"])
 def test_as_many_rings_as_ripser_has_long_bars(name):
+    ripser = pytest.importorskip("ripser").ripser
     X = SHAPES[name][0](random_state=5).X[:400]
     births, deaths = ripser(X)["dgms"][1].T
     assert len(find_rings(X)) == (deaths > 4 * births).sum() == SHAPES[name][1]

@@ -5,7 +5,6 @@ from collections import Counter
 
 import ml_dtypes
 import numpy as np
-import pandas as pd
 import pytest
 from scipy import sparse
 from scipy.spatial.distance import cdist
@@ -18,6 +17,8 @@ from tests.clouds import AWKWARD
 from tests.emulation import arrays
 from tests.naive import assert_close
 from tests.storage.cases import REPEATED, assert_same, cut
+
+pd = pytest.importorskip("pandas")
 
 
 class Lazy:

@@ -3,7 +3,6 @@ import pickle
 import tracemalloc
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 from sklearn.base import clone
@@ -94,8 +93,7 @@ def test_a_derived_parameter_is_reported_and_gives_the_same_result(model):
 
 
 def test_every_form_of_input_gives_the_same_clusters(model, tmp_path):
-    import dask.array as da
-
+    da = pytest.importorskip("dask.array")
     whole = (X * 10_000).astype(np.int16)
     np.save(tmp_path / "X.npy", whole)
     expected = pairs(model.fit(whole.astype(float)))
@@ -105,6 +103,7 @@ def test_every_form_of_input_gives_the_same_clusters(model, tmp_path):
 
 
 def test_a_table_gives_its_names(model, tmp_path):
+    pd = pytest.importorskip("pandas")
     frame = pd.DataFrame(X, columns=list("abcdef"))
     frame.insert(0, "constant", 0.5)
     frame.assign(label="x").to_csv(tmp_path / "t.csv", index=False)
