@@ -10,6 +10,25 @@ from tests import emulation
 DEVICES = ["forwards", "backwards", pytest.param("gpu", marks=pytest.mark.gpu)]
 
 
+def pytest_addoption(parser):
+    parser.addoption("--require-gpu", action="store_true", help="fail if no GPU works")
+    parser.addoption(
+        "--no-memory-pool",
+        action="store_true",
+        help="give each CuPy array its own allocation, so that compute-sanitizer sees its end",
+    )
+
+
+def pytest_sessionstart(session):
+    if session.config.getoption("--require-gpu"):
+        try:
+            cuda_backend()
+        except UnavailableError as error:
+            pytest.exit(f"No GPU works. {error}", pytest.ExitCode.TESTS_FAILED)
+    if session.config.getoption("--no-memory-pool"):
+        cuda_backend().xp.cuda.set_allocator(None)
+
+
 def _open(name, monkeypatch):
     if name in ("forwards", "backwards"):
         emulation.install(monkeypatch, backwards=name == "backwards")

@@ -24,7 +24,10 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=Path(__file__).with_name("results.json"))
     parser.add_argument("--dadapy-python", help="an interpreter with DADApy, which needs old NumPy")
     parser.add_argument("--update-docs", action="store_true", help="rewrite docs/speed.md's tables")
+    parser.add_argument("--small", action="store_true", help="rehearse the gpu suite on tiny data")
     options = parser.parse_args()
+    if options.small and (options.update_docs or options.output == parser.get_default("output")):
+        parser.error("--small needs an --output of its own, and cannot update the docs")
     if unknown := set(options.suites) - {*SUITES, "none"}:
         parser.error(f"there is no suite {unknown.pop()}")
     for name in BLAS_PINS:
@@ -35,16 +38,30 @@ def main() -> None:
     import tables
 
     results = json.loads(options.output.read_text()) if options.output.exists() else {}
+
+    def save(name: str, suite: harness.Row) -> None:
+        options.output.write_text(text := harness.to_json(results | {name: suite}))
+        results.update(json.loads(text))  # as rounded there
+
     for name in filter(SUITES.__contains__, options.suites or SUITES):
-        rows = []
-        for row in import_module(name).measure():
-            print(name, row, file=sys.stderr, flush=True)
-            rows.append(row)
+        rows, is_gpu = [], name == "gpu"
+        arguments = {"small": options.small} if is_gpu else {}
+        suite = {"machine": harness.machine(), "rows": rows}
+        try:
+            for row in import_module(name).measure(**arguments):
+                print(name, row, file=sys.stderr, flush=True)
+                rows.append(row)
+                if is_gpu:  # its rows stand alone, and time on a GPU may end at any moment
+                    save(name, suite)
+        except BaseException:
+            if is_gpu and rows:
+                print(tables.render(name, results[name]), end="\n\n")
+            raise
         if rows:
-            results[name] = {"machine": harness.machine(), "rows": rows}
-            options.output.write_text(text := harness.to_json(results))
-            results = json.loads(text)  # as rounded there
+            save(name, suite)
             print(tables.render(name, results[name]), end="\n\n")
+        elif is_gpu and options.suites:  # it was asked for by name
+            sys.exit(1)
     if options.update_docs:
         tables.DOCS.write_text(tables.fill(tables.DOCS.read_text(), results))
 

@@ -2,8 +2,8 @@
 
 import math
 import sys
-from collections.abc import Iterator
-from contextlib import suppress
+import traceback
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -28,33 +28,52 @@ def default(backend: Backend, n: int, dtype: type, engines: list[str]) -> Iterat
     try:
         X = ball(backend.xp.empty((n, N_COLUMNS), dtype), DIMENSION, backend.xp)
     except MemoryError:
+        print(f"Left out: {n:,} rows do not fit on this GPU.", file=sys.stderr)
         return
     for knn in engines:
         pool.free_all_blocks()
         before = pool.total_bytes()
-        with suppress(ssvgpu.UnavailableError):
+        try:
             result, seconds = timed(partial(ssvgpu.estimate, X, knn=knn), backend.synchronize)
-            assert result.dimension == DIMENSION, result
-            work = f"default, {n:,} x {N_COLUMNS} {X.dtype}, {result.knn} search"
-            yield {"work": work, "seconds": seconds, "bytes": pool.total_bytes() - before}
+        except ssvgpu.UnavailableError as error:
+            print(f"Left out: {error}", file=sys.stderr)
+            continue
+        assert result.dimension == DIMENSION, result
+        work = f"default, {n:,} x {N_COLUMNS} {X.dtype}, {result.knn} search"
+        yield {"work": work, "seconds": seconds, "bytes": pool.total_bytes() - before}
 
 
-def beside_torchid(backend: Backend, n: int) -> Iterator[Row]:
+def beside_torchid(backend: Backend, n: int, method: str) -> Iterator[Row]:
     host = cloud(n, N_COLUMNS, 20)
-    X, calls = backend.adopt(host), {}
-    with suppress(ImportError):
+    X = backend.adopt(host)
+    answer, seconds = timed(partial(rivals.estimate, method, X, "cuda"), backend.synchronize)
+    assert math.isclose(answer, rivals.estimate(method, host), rel_tol=0.01)
+    row = {"work": f"{method}, all of {n:,} x {N_COLUMNS}", "seconds": seconds}
+    try:
+        row |= torchid_anchor(backend, X, method)
+    except Exception:
+        yield row  # our own time stands
+        raise
+    yield row
+
+
+def torchid_anchor(backend: Backend, X: Array, method: str) -> Row:
+    """torchid's time on the same array, if it can run on the GPU here."""
+    try:
         import torch
 
-        if torch.cuda.is_available():
-            calls, tensor = peer.torchid(), torch.from_dlpack(X)
-    for method in ("mle", "ess", "danco"):
-        answer, seconds = timed(partial(rivals.estimate, method, X, "cuda"), backend.synchronize)
-        assert math.isclose(answer, rivals.estimate(method, host), rel_tol=0.01)
-        row = {"work": f"{method}, all of {n:,} x {N_COLUMNS}", "seconds": seconds}
-        if method in calls:
-            theirs = timed(partial(calls[method], tensor), backend.synchronize)[1]
-            row |= {"anchor": "torchid", "anchor_seconds": theirs}
-        yield row
+        call = peer.torchid()[method]
+    except ImportError as error:
+        print(f"Left out: torchid ({error}).", file=sys.stderr)
+        return {}
+    if not torch.cuda.is_available():
+        print("Left out: torchid, since this PyTorch has no CUDA.", file=sys.stderr)
+        return {}
+    try:
+        seconds = timed(partial(call, torch.from_dlpack(X)), backend.synchronize)[1]
+    finally:
+        torch.cuda.empty_cache()  # later rows need the memory
+    return {"anchor": "torchid", "anchor_seconds": seconds}
 
 
 def float32_peak(backend: Any) -> float:
@@ -121,15 +140,39 @@ def streamed(backend: Backend, n: int) -> Row:
     return {"work": f"default, {n:,} x {N_COLUMNS} float32 from host shards", "seconds": seconds}
 
 
-def measure() -> Iterator[Row]:
+def parts(backend: Backend, small: bool) -> list[Callable[[], Iterable[Row]]]:
+    """The table's parts. The slow ones come late, and so do libraries that can end the process."""
+    n, more, n_sets, side, n_all = (
+        (400, 500, 2, 32, 100) if small else (10**6, 10**7, 50_000, 8192, 20_000)
+    )
+    return [
+        partial(default, backend, n, np.float32, ["auto"]),
+        lambda: [search(backend, n, side)],
+        lambda: [volumes(backend, n_sets)],
+        partial(beside_torchid, backend, n_all, "mle"),
+        partial(default, backend, more, np.float16, ["auto"]),
+        lambda: [streamed(backend, n)],
+        partial(beside_torchid, backend, n_all, "ess"),
+        partial(beside_torchid, backend, n_all, "danco"),
+        partial(default, backend, n, np.float32, ["faiss"]),
+        partial(default, backend, n, np.float32, ["cuml"]),
+    ]
+
+
+def measure(small: bool = False) -> Iterator[Row]:
+    """Every row that can be had. If any failed, it then exits with a message."""
     try:
         backend = cuda_backend()
     except ssvgpu.UnavailableError as error:
         print(f"The GPU was not timed: {error}", file=sys.stderr)
         return
-    yield from default(backend, 10**6, np.float32, ["auto", "faiss", "cuml"])
-    yield from default(backend, 10**7, np.float16, ["auto"])
-    yield streamed(backend, 10**6)
-    yield volumes(backend, 50_000)
-    yield search(backend, 10**6, 8192)
-    yield from beside_torchid(backend, 20_000)
+    failures = 0
+    for part in parts(backend, small):
+        try:
+            backend.xp.get_default_memory_pool().free_all_blocks()
+            yield from part()
+        except Exception:
+            traceback.print_exc()
+            failures += 1
+    if failures:
+        sys.exit(f"{failures} of the GPU's rows failed.")

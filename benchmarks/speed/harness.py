@@ -20,7 +20,7 @@ from ssvgpu.backends import cuda_backend
 
 Row = dict[str, Any]
 _PACKAGES = (
-    r"ssvgpu|numpy|numba|ripser|scipy|scikit-(learn|dimension)|dask|torch(id)?|faiss-.*"
+    r"numpy|numba|ripser|scipy|scikit-(learn|dimension)|dask|torch(id)?|faiss-.*"
     r"|cu(py|ml)-.*"
 )
 
@@ -73,6 +73,7 @@ def machine() -> Row:
         gpu = backend.xp.cuda.runtime.getDeviceProperties(backend.device.id)["name"].decode()
     blas = next(info for info in threadpool_info() if info["user_api"] == "blas")
     versions = {d.name: d.version for d in distributions() if re.fullmatch(_PACKAGES, d.name)}
+    versions["ssvgpu"] = ssvgpu.__version__  # which need not be installed
     return {
         "cpu": cpu,
         "cores": cpu_count(),
