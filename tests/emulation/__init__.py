@@ -18,6 +18,8 @@ def install(monkeypatch, *, backwards):
     """
     monkeypatch.setitem(sys.modules, "cupy", fake_cupy)
     monkeypatch.setitem(sys.modules, "cupy.cuda", fake_cupy.cuda)
+    # The real CuPy loads this lazily, and importing PyTorch would load it against the stand-in.
+    monkeypatch.delitem(sys.modules, "cupyx", raising=False)
     monkeypatch.setattr(fake_cupy.cuda, "allocator", fake_cupy.cuda.allocator)
     monkeypatch.setattr(sys, "path", [str(Path(__file__).with_name("site")), *sys.path])
     # These are imported afresh now, and again once the real CuPy is back.
