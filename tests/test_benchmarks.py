@@ -39,7 +39,7 @@ def test_the_gpu_suite_checks_and_reports_each_kind_of_row(load, emulated, monke
         gpu.streamed(emulated, 120),
         gpu.volumes(emulated, 2),
         gpu.search(emulated, 300, 32),
-        *gpu.beside_torchid(emulated, 60, "mle"),
+        *gpu.beside_torchid(emulated, 60, 64, "mle"),
     ]
     table = load("tables").render("gpu", {"rows": json.loads(json.dumps(rows))})
     assert len(table.splitlines()) == 2 + 5
@@ -88,7 +88,7 @@ def test_a_failure_of_torchid_leaves_our_own_time(load, emulated, monkeypatch):
     gpu = load("gpu")
     monkeypatch.setattr(gpu, "timed", lambda call, synchronize: (call(), 1.0))
     monkeypatch.setattr(gpu, "torchid_anchor", Mock(side_effect=RuntimeError))
-    rows = gpu.beside_torchid(emulated, 60, "mle")
-    assert next(rows) == {"work": "mle, all of 60 x 768", "seconds": 1.0}
+    rows = gpu.beside_torchid(emulated, 60, 64, "mle")
+    assert next(rows) == {"work": "mle, all of 60 x 64", "seconds": 1.0}
     with pytest.raises(RuntimeError):
         next(rows)

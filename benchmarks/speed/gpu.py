@@ -43,12 +43,12 @@ def default(backend: Backend, n: int, dtype: type, engines: list[str]) -> Iterat
         yield {"work": work, "seconds": seconds, "bytes": pool.total_bytes() - before}
 
 
-def beside_torchid(backend: Backend, n: int, method: str) -> Iterator[Row]:
-    host = cloud(n, N_COLUMNS, 20)
+def beside_torchid(backend: Backend, n: int, n_columns: int, method: str) -> Iterator[Row]:
+    host = cloud(n, n_columns, 20)
     X = backend.adopt(host)
     answer, seconds = timed(partial(rivals.estimate, method, X, "cuda"), backend.synchronize)
     assert math.isclose(answer, rivals.estimate(method, host), rel_tol=0.01)
-    row = {"work": f"{method}, all of {n:,} x {N_COLUMNS}", "seconds": seconds}
+    row = {"work": f"{method}, all of {n:,} x {n_columns}", "seconds": seconds}
     try:
         row |= torchid_anchor(backend, X, method)
     except Exception:
@@ -142,18 +142,17 @@ def streamed(backend: Backend, n: int) -> Row:
 
 def parts(backend: Backend, small: bool) -> list[Callable[[], Iterable[Row]]]:
     """The table's parts. The slow ones come late, and so do libraries that can end the process."""
-    n, more, n_sets, side, n_all = (
-        (400, 500, 2, 32, 100) if small else (10**6, 10**7, 50_000, 8192, 20_000)
-    )
+    n, more, n_sets, side = (400, 500, 2, 32) if small else (10**6, 10**7, 50_000, 8192)
+    compared = partial(beside_torchid, backend, *((100, 32) if small else (20_000, N_COLUMNS)))
     return [
         partial(default, backend, n, np.float32, ["auto"]),
         lambda: [search(backend, n, side)],
         lambda: [volumes(backend, n_sets)],
-        partial(beside_torchid, backend, n_all, "mle"),
+        partial(compared, "mle"),
         partial(default, backend, more, np.float16, ["auto"]),
         lambda: [streamed(backend, n)],
-        partial(beside_torchid, backend, n_all, "ess"),
-        partial(beside_torchid, backend, n_all, "danco"),
+        partial(compared, "ess"),
+        partial(compared, "danco"),
         partial(default, backend, n, np.float32, ["faiss"]),
         partial(default, backend, n, np.float32, ["cuml"]),
     ]
