@@ -1,21 +1,26 @@
-"""The default method's accuracy on each suite, beside SSV1, SSV2 and scikit-dimension.
+"""The default method's accuracy on each suite, beside other methods.
 
-    python benchmarks/accuracy.py [--no-peers] [--classical] [--cache peers.json] [--cases]
+    python benchmarks/accuracy.py [--suites ...] [--classical] [--ssv] [--peers] [--cases]
 
-Peers take most of an hour, so their answers can be kept in a cache file. Every estimate is
-rounded to a whole number, as in Wissel (2017).
+The networks' embeddings take ten minutes to make, and scikit-dimension's answers most of an hour,
+so both are kept in the cache folder. Every estimate is rounded, as in Wissel (2017).
 """
 
 import argparse
 import itertools
 import json
+import math
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
+import composed
 import families
+import networks
 import numpy as np
+import ordinary
+from networks import CACHE
+from ordinary import Case
 
 import ssvgpu
 from ssvgpu import datasets
@@ -26,7 +31,6 @@ SHAPES = [
     *("ellipsoid", "rectangle", "paraboloid", "anisotropic_gaussian"),
 ]
 CLASSICAL = [name for name in METHODS if name not in ("auto", "multiscale", "ssv1", "ssv2")]
-Case = tuple[str, np.ndarray, int, float]  # name, points, dimension, noise
 
 
 class Outcome(NamedTuple):
@@ -60,35 +64,63 @@ def standard(seed: int) -> Iterator[Case]:
         yield name, X, m, 0.0
 
 
+def shapes(maps: dict[composed.Map, float], seed: int, count: int = 200) -> Iterator[Case]:
+    """Shapes composed at random, of 1 to 80 dimensions and 300 to 8,000 rows."""
+    for i in range(count):
+        rng = np.random.default_rng([seed, i, len(maps), 2027])
+        n, m = composed.count(rng, 300, 8000), composed.count(rng, 1, 80)
+        yield f"shape {i}, {n} rows", composed.shape(rng, n, m, maps), m, 0.0
+
+
+def real_networks(seed: int) -> Iterator[Case]:
+    """Four depths of networks, and kinds of factor, that the fit has not seen."""
+    runs = networks.plan(networks.SET_ASIDE, 36, seed + 2, most=24)
+    for run in sorted(runs, key=lambda run: run.network.name):
+        for depth, X in networks.embeddings(run).items():
+            yield f"{run}, {depth}", X, run.dimension, 0.0
+
+
 SUITES = {
+    "networks": real_networks,
+    "new-maps": partial(shapes, composed.SET_ASIDE_MAPS),
+    "composed": partial(shapes, composed.FITTED_MAPS),
+    "ordinary": ordinary.cases,
+    "stanczuk": ordinary.stanczuk,
     "clean": clean,
     "noisy": noisy,
     "standard": standard,
-    "set-aside": partial(families.cases, families.SET_ASIDE),
-    "seen": partial(families.cases, families.SEEN),
+    "curved": partial(families.cases, families.CURVED),
+    "more-curved": partial(families.cases, families.MORE_CURVED),
 }
 
 
+def _answer(X: np.ndarray, method: str) -> float:
+    try:
+        return ssvgpu.estimate(X, method).dimension
+    except ValueError:  # the method refuses tied distances
+        return math.nan
+
+
+def _by_peers(X: np.ndarray, key: str) -> dict[str, float]:
+    import peers
+
+    file = CACHE / f"peers {key}.json"
+    if not file.exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        file.write_text(json.dumps({peer: peers.run(peer, X) for peer in peers.PEERS}))
+    return json.loads(file.read_text())
+
+
 def measure(suite: str, options: argparse.Namespace) -> Iterator[Outcome]:
-    """Run every method on a suite's cases."""
-    cache = (
-        json.loads(options.cache.read_text()) if options.cache and options.cache.exists() else {}
-    )
+    """Run the chosen methods on a suite's cases."""
+    methods = ["ssv1", "ssv2"] * options.ssv + CLASSICAL * options.classical
     for name, X, truth, noise in SUITES[suite](options.seed):
         default = ssvgpu.estimate(X)
-        answers = {"default": default.dimension}
-        answers |= {method.upper(): int(ssvgpu.estimate(X, method)) for method in ("ssv1", "ssv2")}
-        if options.classical:
-            answers |= {method: r.dimension for method, r in ssvgpu.compare(X, CLASSICAL).items()}
-        if not options.no_peers:
-            import peers
-
-            key = f"{suite}/{name}/{options.seed}"
-            if key not in cache:
-                cache[key] = {peer: peers.run(peer, X) for peer in peers.PEERS}
-                if options.cache:
-                    options.cache.write_text(json.dumps(cache))
-            answers |= cache[key]
+        answers = {"default": default.dimension} | {
+            method: _answer(X, method) for method in methods
+        }
+        if options.peers:
+            answers |= _by_peers(X, f"{suite} {name} {options.seed}")
         if options.cases:
             cells = " ".join(f"{method} {answer:.0f}" for method, answer in answers.items())
             print(f"{name}: {truth} | {default.verdict} {default.interval} | {cells}", flush=True)
@@ -106,7 +138,7 @@ def report(results: dict[str, list[Outcome]]) -> None:
     for method in everything[0].answers:
         cells = []
         for cases in results.values():
-            # A peer that returns NaN is charged an error of 100%.
+            # A method that refuses, or returns NaN, is charged an error of 100%.
             errors = np.nan_to_num(
                 [abs(np.rint(c.answers[method]) / c.truth - 1) for c in cases], nan=1
             )
@@ -132,9 +164,9 @@ def report(results: dict[str, list[Outcome]]) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--suites", nargs="+", choices=SUITES, default=list(SUITES))
-    parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--peers", action="store_true", help="add scikit-dimension's methods")
+    parser.add_argument("--ssv", action="store_true", help="add SSV1 and SSV2")
     parser.add_argument("--classical", action="store_true", help="add ssvgpu's other methods")
-    parser.add_argument("--cache", type=Path)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--cases", action="store_true", help="print every case")
     arguments = parser.parse_args()

@@ -1,13 +1,17 @@
 """Answers, in plain numbers."""
 
-from collections.abc import Hashable
-from dataclasses import asdict, dataclass
+import math
+from collections.abc import Hashable, Iterator
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from ssvgpu.optional import require
 from ssvgpu.text import as_html, as_table
 
-Verdict: TypeAlias = Literal["resolved", "scale-dependent", "undersampled"]
+Verdict: TypeAlias = Literal["resolved", "scale-dependent", "ambiguous", "undersampled"]
+
+_FRAME_COLUMNS = ("verdict", "lower_bound", "noise", "n_points", "value", "standard_error")
+_FAR = 1.4  # the factor between the answer and the finest scale that calls for an explanation
 
 
 @dataclass(frozen=True)
@@ -38,16 +42,27 @@ class Estimate:
     ----------
     dimension : int or float
         The estimate, whole for the SSV methods. ``int(result)`` rounds it.
+    value : float
+        A continuous estimate, for comparing layers and checkpoints. ``float(result)`` is this.
+    standard_error : float or None
+        How much ``value`` would move with another sample of as many rows, apart from any bias.
+        SSV1, SSV2, CD and GCD give none.
+    probabilities : dict of int to float
+        The default method's probability of each dimension, without those below 1 in 10,000.
     interval : (low, high) or None
-        A 90% interval, with both ends included. The multiscale method's allows for its bias, and
+        A 90% interval, with both ends included. The default method's allows for its bias, and
         only it gives a verdict and the noise. Any other's is for sampling error alone.
-    verdict : {"resolved", "scale-dependent", "undersampled"} or None
-        Whether the data show one dimension, show none, or are too few to give more than a lower
-        bound. `advice` says what to report.
+    verdict : {"resolved", "scale-dependent", "ambiguous", "undersampled"} or None
+        Whether the data show one dimension, show none, fit two readings, or are too few to give
+        more than a lower bound. `advice` says what to report.
+    alternative : int or None
+        The dimension by the less likely reading, if the verdict is ambiguous.
     scales : tuple of Scale
         The dimension at each radius, from fine to coarse: multiscale, CD and GRIDE.
     noise : float or None
         The standard deviation of the noise in one column, where it can be told from the signal.
+    leading_share : float or None
+        The share of the variance in the first principal component, from the default method.
     lower_bound : bool
         True if the search ran out, at ``max_dimension`` or for lack of rows, so that the data
         have at least this dimension.
@@ -62,19 +77,24 @@ class Estimate:
     n_queries : int
         The number of test points behind the decision.
     q : tuple of float
-        For SSV1 and SSV2, ``q[d - 1]`` is the mean simplex volume at test dimension d, over that
-        in a d-ball. The curve ends at the first value below ``1 - tolerance``. For SSV2 it is the
-        least ratio over the simplex sizes, in the smaller neighbourhoods.
+        For the SSV methods, ``q[d - 1]`` is the mean simplex volume at test dimension d, over that
+        in a d-ball. The curve ends at the first value below ``1 - tolerance``, or 0.95. For SSV2
+        and the default it is the least ratio over the simplex sizes, among 12 neighbours.
     q_wide : tuple of float
         The same for SSV2's larger neighbourhoods if its third stage ran, and otherwise empty.
         It starts as ``q`` does, since the first two stages use only the smaller ones.
     """
 
     dimension: float
+    value: float = math.nan
+    standard_error: float | None = None
+    probabilities: dict[int, float] = field(default_factory=dict, hash=False)
     interval: tuple[float, float] | None = None
     verdict: Verdict | None = None
+    alternative: int | None = None
     scales: tuple[Scale, ...] = ()
     noise: float | None = None
+    leading_share: float | None = None
     lower_bound: bool = False
     method: str
     metric: str
@@ -87,12 +107,22 @@ class Estimate:
     q: tuple[float, ...] = ()
     q_wide: tuple[float, ...] = ()
 
+    def __post_init__(self) -> None:
+        if math.isnan(self.value):  # most methods' dimension is continuous already
+            object.__setattr__(self, "value", float(self.dimension))
+
+    def __float__(self) -> float:
+        return self.value
+
     def __int__(self) -> int:
         return round(self.dimension)
 
     @property
     def advice(self) -> str:
-        """A sentence or two on what to report."""
+        """A few sentences on what to report, and why."""
+        return " ".join([self._what_to_report(), *self._remarks()])
+
+    def _what_to_report(self) -> str:
         if self.lower_bound:
             return (
                 f"Report a dimension of at least {self.dimension}: measuring more takes more rows, "
@@ -105,6 +135,14 @@ class Estimate:
         low, high = self.interval
         if self.verdict == "resolved":
             return f"Report a dimension of {self.dimension} (90% interval {low} to {high})."
+        if self.alternative is not None:
+            fewer, more = sorted([int(self), self.alternative])
+            return (
+                f"Two readings fit the data: a dimension of {self.dimension}, or less probably "
+                f"{self.alternative}. It is {fewer} if the shorter directions are only noise or "
+                f"bends, and {more} if they count. Report both. If parts of the data may differ "
+                "in dimension, try stratify."
+            )
         if self.noise is not None:
             return (
                 f"Report about {self.dimension} dimensions ({low} to {high}) above noise of "
@@ -115,9 +153,27 @@ class Estimate:
             f"at the finest scale of {self.n_points:,} rows, and compare only samples of that size."
         )
 
+    def _remarks(self) -> Iterator[str]:
+        """Why the default's answer is not what the variance, or the distances alone, suggest."""
+        if self.leading_share is None or self.lower_bound:
+            return
+        if self.leading_share > max(0.5, 1.5 / self.dimension):
+            yield (
+                f"One direction holds {min(self.leading_share, 0.99):.0%} of the variance, and the "
+                "shorter ones are counted too."
+            )
+        finest = self.scales[0].dimension
+        start = f"Distances at the finest scale alone suggest {finest:.3g},"
+        if finest > _FAR * self.value:
+            cause = "noise fills" if self.noise else "bends or noise fill"
+            yield f"{start} because {cause} further directions at that scale."
+        elif finest < self.value / _FAR:
+            yield f"{start} because they miss short axes, and heavy tails or clusters lower them."
+
     def to_dict(self) -> dict[str, Any]:
-        """All the attributes and the advice, as values that JSON can hold."""
-        fields = asdict(self) | {"advice": self.advice}
+        """All the attributes and the advice, as values that JSON can hold. Its keys are text."""
+        probabilities = {str(p): share for p, share in self.probabilities.items()}
+        fields = asdict(self) | {"probabilities": probabilities, "advice": self.advice}
         return {
             k: list(value) if isinstance(value, tuple) else value for k, value in fields.items()
         }
@@ -137,8 +193,10 @@ class Estimate:
     def summary(self) -> list[tuple[str, str]]:
         """What a reader wants to know, as pairs of a label and a text."""
         repeats = f", and {self.n_duplicates:,} repeats" if self.n_duplicates else ""
+        error = f" +/- {self.standard_error:.2f}" if self.standard_error is not None else ""
         rows = [
             ("dimension", f"{'at least ' * self.lower_bound}{self.dimension:.4g}"),
+            ("continuous value", self.value != self.dimension and f"{self.value:.2f}{error}"),
             ("90% interval", self.interval and "{:.4g} to {:.4g}".format(*self.interval)),
             ("verdict", self.verdict),
             ("noise", self.noise and f"{self.noise:.2g} in each column"),
@@ -196,16 +254,13 @@ class Estimates(dict[Hashable, Estimate]):
     def to_frame(self) -> Any:
         """A pandas data frame with a row for each estimate."""
         pandas = require("pandas", "to_frame()", "pip install pandas")
-        columns = ["dimension", "low", "high", "verdict", "lower_bound", "noise", "n_points"]
         rows = (
-            (
-                e.dimension,
-                *(e.interval or (None, None)),
-                e.verdict,
-                e.lower_bound,
-                e.noise,
-                e.n_points,
-            )
+            {
+                "dimension": e.dimension,
+                **dict(zip(("low", "high"), e.interval or (None, None), strict=True)),
+                **{name: getattr(e, name) for name in _FRAME_COLUMNS},
+            }
             for e in self.values()
         )
+        columns = ["dimension", "low", "high", *_FRAME_COLUMNS]
         return pandas.DataFrame(rows, index=list(self), columns=columns)

@@ -1,3 +1,5 @@
+import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -84,3 +86,13 @@ def reference_data():
     if not folder.is_dir():
         pytest.skip(f"the real data sets are not in {folder}")
     return folder
+
+
+@pytest.fixture
+def benchmark_module(monkeypatch):
+    """Imports a script from the benchmarks folder."""
+    folder = Path(__file__).parents[1] / "benchmarks"
+    monkeypatch.syspath_prepend(folder)
+    yield import_module
+    for path in folder.glob("*.py"):
+        sys.modules.pop(path.stem, None)

@@ -106,6 +106,13 @@ class Curve:
         """How many means come before the first one below the threshold."""
         return first_below(self.table[1], threshold)
 
+    def crossing(self, threshold: float) -> float:
+        """`n_above`, plus how far a line to the next mean gets before it falls to the threshold."""
+        n, means = self.n_above(threshold), self.table[1]
+        if not 0 < n < len(self):
+            return n
+        return float(n + (means[n - 1] - threshold) / (means[n - 1] - means[n]))
+
     def n_surely_above(self, threshold: float) -> int:
         """How many means come before the first one that could be below it over all rows."""
         return first_below(self.table[0], threshold)

@@ -40,6 +40,20 @@ def log_expected_volume(dimension: ArrayLike, order: ArrayLike) -> NDArray[np.fl
     )
 
 
+def least_ratios(
+    volumes: NDArray[np.float64], dimensions: ArrayLike, min_order: ArrayLike
+) -> Array:
+    """For each test dimension d, the least mean volume over that in a d-ball, among the orders.
+
+    The last axis of the volumes runs over the orders from 1, and that of the result over d. Orders
+    below ``min_order``, which may differ with d, and those above d do not count.
+    """
+    d, s = np.array(dimensions)[:, None], np.arange(1, volumes.shape[-1] + 1)
+    q = volumes[..., None, :] / np.exp(log_expected_volume(d, np.minimum(s, d)))
+    counts = (np.array(min_order)[..., None] <= s) & (s <= d)
+    return q.min(axis=-1, where=counts, initial=np.inf)
+
+
 def log_largest_volume(order: ArrayLike) -> NDArray[np.float64]:
     """Log volume of the largest simplex of an order in a unit ball, which is the regular one."""
     s = np.asarray(order, float)

@@ -95,6 +95,7 @@ class _FirstCrossing:
         ran_out = not curve.crosses(threshold) and dimension < points.n_columns
         return {
             "dimension": dimension,
+            "value": float(min(max(curve.crossing(threshold), 1), self.test.max_dimension)),
             "lower_bound": ran_out,
             "n_queries": len(sample),
             "q": curve.through_crossing(threshold),

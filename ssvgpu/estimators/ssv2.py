@@ -1,5 +1,6 @@
 """SSV2: test every dimension with simplices of low order."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,13 +11,12 @@ from ssvgpu.estimators.sampling import Curve, Sample, Sampler
 from ssvgpu.estimators.simplices import (
     MAX_NEIGHBORS,
     MAX_ORDER,
-    log_expected_volume,
+    least_ratios,
     log_largest_volume,
 )
 from ssvgpu.estimators.ssv import VolumeTest
 from ssvgpu.neighbors import Survey
 from ssvgpu.parameters import check_rising_pair
-from ssvgpu.points import Space
 
 
 class SSV2(DimensionEstimator):
@@ -85,12 +85,16 @@ class _ThreeStages:
             if narrow.is_settled(threshold) and wide.is_settled(threshold):
                 break
 
-        found = max(narrow.n_above(threshold), 1)
+        found, value = max(narrow.n_above(threshold), 1), max(narrow.crossing(threshold), 1)
         if len(wide):
-            found = self._combine(found, wide.n_above(threshold), points)
+            ambient = points.varying_columns(enough=max(found, wide.n_above(threshold)) + 1)
+            share = self._share_of_wide(found, wide.n_above(threshold), ambient)
+            found = min(math.ceil(found + share * (wide.n_above(threshold) - found)), ambient)
+            value = min(value + share * (wide.crossing(threshold) - value), ambient)
         limit = min(self.test.max_dimension, len(points) - 1)  # n points span n - 1 dimensions
         return {
             "dimension": min(found, limit),
+            "value": float(min(value, limit)),
             "lower_bound": found > limit,
             "n_queries": len(sample),
             "q": narrow[: limit + 1].through_crossing(threshold),
@@ -128,18 +132,13 @@ class _ThreeStages:
         wide = volumes(wide_k, high)
         return curve + _ratios(narrow, rest, low + 1), curve + _ratios(wide, rest, low + 1)
 
-    def _combine(self, narrow: int, wide: int, points: Space) -> int:
-        """One answer from the third stage's two (figure 3.4, lines 12 to 21)."""
-        ambient = points.varying_columns(enough=max(narrow, wide) + 1)
+    def _share_of_wide(self, narrow: int, wide: int, ambient: int) -> float:
+        """The weight of the second of stage III's two answers (figure 3.4, lines 12 to 21)."""
         if min(narrow, ambient) <= self.n_neighbors[0]:
-            return min(narrow, ambient)
-        if max(narrow, wide) >= ambient:
-            return min(wide, ambient)
-        return (narrow + wide + 1) // 2 if wide <= self.n_neighbors[1] else wide
+            return 0
+        return 0.5 if max(narrow, wide) < ambient and wide <= self.n_neighbors[1] else 1
 
 
 def _ratios(volumes: Curve, dimensions: range, min_order: int) -> Curve:
     """For each test dimension d, the least q(s, d) over the orders s from ``min_order`` to d."""
-    d, s = np.array(dimensions)[:, None], np.arange(min_order, len(volumes) + 1)
-    q = volumes.table[:, None, min_order - 1 :] / np.exp(log_expected_volume(d, np.minimum(s, d)))
-    return Curve(q.min(axis=2, where=s <= d, initial=np.inf))
+    return Curve(least_ratios(volumes.table, dimensions, min_order))

@@ -9,7 +9,6 @@ import numpy as np
 from ssvgpu.backends import Array
 from ssvgpu.estimators import MLE, MultiscaleSSV
 from ssvgpu.manifold.atlas import Atlas
-from ssvgpu.manifold.graph import NEAREST
 from ssvgpu.manifold.scaling import Scaling
 from ssvgpu.neighbors import Lookup, Search, Survey, choose_engine
 from ssvgpu.parameters import fixed_sample
@@ -17,9 +16,6 @@ from ssvgpu.points import DistanceMatrix, Points
 
 _LANDMARKS = 512
 _EUCLIDEAN = 1e-3  # the most by which distances may differ from those of their scaled points
-_SAMPLE = 200
-# From the rows within one step to those within two, a curve grows twofold and a surface 3.5-fold.
-_SURFACE = 2.6
 
 
 def estimator_on(atlas: Atlas, seed: int) -> Callable[[Array], int]:
@@ -34,8 +30,7 @@ def estimator_on(atlas: Atlas, seed: int) -> Callable[[Array], int]:
             some = Lookup(replace(cast(DistanceMatrix, source.points), distinct=rows))
             return max(int(MLE().prepare(seed)(Survey(some, seed))), 1)
         search = Search(replace(source.points, distinct=rows), source.engine)
-        estimate = MultiscaleSSV().prepare(seed)(Survey(search, seed))
-        return 2 if int(estimate) == 1 and _is_ruled(atlas, nodes) else int(estimate)
+        return int(MultiscaleSSV().prepare(seed)(Survey(search, seed)))
 
     return dimension
 
@@ -52,14 +47,3 @@ def _as_points(space: DistanceMatrix) -> Search | None:
     if float(abs(first - apart[chosen, 0]).mean()) > _EUCLIDEAN:
         return None
     return Search(Points.as_given(Y, backend, "euclidean"), choose_engine("builtin", backend))
-
-
-def _is_ruled(atlas: Atlas, nodes: Array) -> bool:
-    """Whether evenly sampled curves lie side by side, as on a grid with unequal spacings."""
-    found, steps = atlas.neighborhoods, atlas.steps[:, : NEAREST + 1]
-    sample = nodes[:: len(nodes) // _SAMPLE + 1]
-    radii = found.backend.to_host(found.distances[found.backend.xp.asarray(sample), 1:4])
-    first, second, third = np.median(radii / radii[:, :1], axis=0)
-    reached = np.sort(steps[steps[sample]].reshape(len(sample), -1))
-    growth = np.median(1 + (np.diff(reached) > 0).sum(axis=1)) / steps.shape[1]
-    return bool(second < 1.1 * first and third > 1.5 * first and growth > _SURFACE)

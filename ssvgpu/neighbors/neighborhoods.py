@@ -81,9 +81,9 @@ class Neighborhoods:
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         """The test points of several parts, which have as many neighbours."""
-        xp = parts[0].backend.xp
+        join = parts[0].backend.join
         index, distances = [part.index for part in parts], [part.distances for part in parts]
-        return cls(parts[0].points, xp.concatenate(index), xp.concatenate(distances))
+        return cls(parts[0].points, join(index), join(distances))
 
     def __repr__(self) -> str:
         return f"Neighborhoods({len(self)} test points, k={self.k}, backend={self.backend.name!r})"
@@ -130,7 +130,7 @@ class Neighborhoods:
 
         for batch, points in self.points.in_batches(self.index):
             parts.append(measure_all(replace(self[batch], points=points)))
-        return backend.xp.concatenate(parts)
+        return backend.join(parts)
 
 
 def _nearest_stored(graph: Any) -> Array:

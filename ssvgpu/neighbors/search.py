@@ -98,25 +98,28 @@ class Search(Source):
         A job that wants all of its pool gets that, and no distances.
         """
         backend, xp, store = self.points.backend, self.points.backend.xp, self.points.store
-        if len(plan) == 1 and self._is_within(*plan[0]):
-            [(job, ask)] = plan
-            best = Candidates.none_yet(xp, ask.located.data, ask.width)
-            backend.nearest_within(ask.located, best)
-            return [(best.squared, job.queries[best.positions])]
-
-        searched = [(ask, job.answer.pool) for job, ask in plan if ask.width < len(job.answer.pool)]
+        within = [self._is_within(*step) for step in plan]
+        searched = [
+            (ask, job.answer.pool)
+            for (job, ask), is_within in zip(plan, within, strict=True)
+            if ask.width < len(job.answer.pool) and not is_within
+        ]
         found = iter(propose(store, self.engine, *zip(*searched, strict=True)) if searched else ())
 
-        def proposal(job: Job, ask: Ask) -> tuple[Array | None, Array]:
+        def proposal(job: Job, ask: Ask, is_within: bool) -> tuple[Array | None, Array]:
             if ask.width >= len(pool := job.answer.pool):
                 return None, xp.tile(pool, (len(job.queries), 1))
+            if is_within:
+                best = Candidates.none_yet(xp, ask.located.data, ask.width)
+                backend.nearest_within(ask.located, best)
+                return best.squared, job.queries[best.positions]
             squared, positions = next(found)
             if not ask.cells:
                 return squared, pool[positions]
             # A cell can hold too few rows to fill a list. The query itself takes the empty places.
             return squared, xp.where(squared < np.inf, pool[positions], job.queries[:, None])
 
-        return [proposal(*step) for step in plan]
+        return [proposal(*step, is_within) for step, is_within in zip(plan, within, strict=True)]
 
     def _is_within(self, job: Job, ask: Ask) -> bool:
         """Whether the queries are the pool, which then need not be read again."""

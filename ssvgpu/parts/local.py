@@ -25,9 +25,9 @@ def local_dimension(
 ) -> Array:
     """The dimension around each row.
 
-    By default it is the order at which simplex volumes among the row's neighbours collapse. Where
-    none does, it comes from the growth of the distances to them, and scatters by about a fifth.
-    Near copies are set aside, and four times as many neighbours are tried to see past noise.
+    By default it starts from the probabilities that `estimate` gives the whole data, and updates
+    them by the distances and spectra among the row's neighbours and among four times as many. The
+    result is a whole number where one is likelier than not. Near copies are set aside.
 
     Parameters
     ----------
@@ -54,7 +54,7 @@ def local_dimension(
     """
     check_choice("method", method, ("auto", *LOCAL_METHODS))
     if method == "auto":
-        measure = partial(_by_collapse, check_neighbors(**parameters))
+        measure = partial(_by_default, check_neighbors(**parameters))
     else:
         measure = partial(_by_method, *LOCAL_METHODS[method]().set_params(**parameters).by_row())
     data = as_input(X, metric)
@@ -66,7 +66,7 @@ def local_dimension(
     return with_source(data, work, metric, backend, knn, progress)
 
 
-def _by_collapse(k: int, origin: Source | Neighborhoods) -> Array:
+def _by_default(k: int, origin: Source | Neighborhoods) -> Array:
     return row_dimensions(origin, k).values
 
 

@@ -89,9 +89,9 @@ def stratify(
         points, xp = origin.points, origin.points.backend.xp
         rows, min_rows = row_dimensions(origin, k), max(_MIN_SHARE * len(points), 2 * k)
         votes = _Votes(rows.neighborhoods)
-        # Whole numbers from a collapse stand. The rest scatter, and are averaged among themselves.
+        # Whole numbers stand. The other values scatter, and are averaged among themselves.
         logs = xp.log(rows.values)
-        levels = xp.where(rows.is_collapse, logs, votes.mean(logs, ~rows.is_collapse))
+        levels = xp.where(rows.is_whole, logs, votes.mean(logs, ~rows.is_whole))
         levels = levels.clip(_EDGES[0], _EDGES[-1])
         counts = points.backend.to_host(xp.histogram(levels, xp.asarray(_EDGES))[0])
         cuts = _valleys(counts, min_rows)
@@ -105,8 +105,8 @@ def stratify(
         labels = votes.majority(labels, classes, own)
 
         def dimension_of(is_member: Array) -> int:
-            """By the rows' own collapses, which strays cannot sway, or else by an estimate."""
-            orders = rows.values[is_member & rows.is_collapse]
+            """By the rows' own whole numbers, which strays cannot sway, or else by an estimate."""
+            orders = rows.values[is_member & rows.is_whole]
             if 2 * len(orders) > int(is_member.sum()):
                 return int(xp.sort(orders)[len(orders) // 2])
             return int(estimate(take_rows(data, points.distinct[is_member]), **options))

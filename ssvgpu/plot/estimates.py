@@ -68,11 +68,11 @@ def q_curve(result: Estimate, ax: Axes | None = None) -> Axes:
     Parameters
     ----------
     result : Estimate
-        Of SSV1 or SSV2.
+        Of the default method, SSV1 or SSV2.
     ax : matplotlib.axes.Axes, optional
     """
     if not result.q:
-        raise ValueError(f"{result.method} has no q curve. Use ssv1 or ssv2.")
+        raise ValueError(f"{result.method} has no q curve. Use the default, ssv1 or ssv2.")
     ax = or_new(ax)
     names = ["smaller neighbourhoods", "larger neighbourhoods"] if result.q_wide else ["q"]
     for q, name in zip((result.q, result.q_wide), names, strict=False):
@@ -102,7 +102,7 @@ def q_curve(result: Estimate, ax: Axes | None = None) -> Axes:
 def _ranges(results: Mapping[Any, Estimate]) -> Any:
     if not results:
         raise ValueError("There are no estimates to plot.")
-    return np.array([(e.dimension, *(e.interval or [e.dimension] * 2)) for e in results.values()]).T
+    return np.array([(e.value, *(e.interval or [e.value] * 2)) for e in results.values()]).T
 
 
 def comparison(results: Mapping[Any, Estimate], ax: Axes | None = None) -> Axes:
@@ -129,7 +129,7 @@ def comparison(results: Mapping[Any, Estimate], ax: Axes | None = None) -> Axes:
 
 
 def profile(results: Mapping[Any, Estimate], ax: Axes | None = None) -> Axes:
-    """Dimension along a network's layers, or any other sequence, with the 90% intervals.
+    """The continuous value along a network's layers, or any other sequence, with 90% intervals.
 
     Parameters
     ----------

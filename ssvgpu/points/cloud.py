@@ -14,7 +14,7 @@ from ssvgpu.points.precomputed import ROUNDING, sample_step
 from ssvgpu.points.repeats import distinct_directions, distinct_rows
 from ssvgpu.points.space import Space, check_count, refuse_rows, scan_finite
 from ssvgpu.stages import stage
-from ssvgpu.storage import Store, open_store
+from ssvgpu.storage import Resident, Store, open_store
 
 # Float64 data whose largest entry lies outside these powers of two are rescaled as they are read:
 # above, a distance could overflow, and below, so could its reciprocal.
@@ -89,6 +89,12 @@ class Points(Space):
     def holding(self, *indices: Array) -> Self:
         """As `Store.holding`."""
         return replace(self, store=self.store.holding(*indices))
+
+    def subset(self, index: Array) -> Self:
+        """A copy of some distinct rows, numbered from 0, which can be read in place."""
+        rows, numbers = self.store.take(index), self.backend.xp.arange(len(index))
+        store = Resident(rows.data, self.backend).weighted(rows.weights)
+        return replace(self, store=store, distinct=numbers, first_copy=numbers)
 
     def local_distances(self, index: Array, scales: Array, dtype: Precision) -> Array:
         return self.backend.local_distances(*self.store.fetch(index), scales, dtype)

@@ -12,6 +12,7 @@ import pytest
 
 import ssvgpu
 from ssvgpu import datasets
+from ssvgpu.backends import home_of
 from ssvgpu.estimators.simplices import Simplices
 from tests.emulation import arrays
 
@@ -44,6 +45,25 @@ def test_a_search_of_a_million_rows(million):
     spent = counted(lambda: ssvgpu.find_neighbors(million, 20, n_queries=86))
     assert 40 < spent["launches"] <= 150
     assert 0 < spent["waits"] <= 5
+
+
+def test_the_default_on_a_million_rows(million, monkeypatch):
+    for name, size in [("._SUBSAMPLE", 300), (".whitened._ROWS", 100), (".local._N_SIMPLICES", 32)]:
+        monkeypatch.setattr(f"ssvgpu.estimators.multiscale.measure{name}", size)
+    backend, sizes = type(home_of(million)), []
+    spectra = backend.local_spectra
+
+    def watched(self, rows, index, scales):
+        sizes.append(index.shape[1])
+        return spectra(self, rows, index, scales)
+
+    monkeypatch.setattr(backend, "local_spectra", watched)
+    # Only the passes over the rows were scaled down. All other work fits one piece at full size.
+    monkeypatch.setattr(backend, "in_pieces", lambda self, task, n, size: task(slice(0, n)))
+    spent = counted(lambda: ssvgpu.estimate(million, n_queries=86))
+    assert 200 < spent["launches"] <= 500
+    assert 0 < spent["waits"] <= 20
+    assert sorted(sizes) == [8, 16, 32, 64, 128]
 
 
 def test_mle_on_all_of_20_000_rows(emulated, monkeypatch):

@@ -41,6 +41,8 @@ def refuses_ties_or(check, X, method):
 def test_a_ball(method):
     result = estimate(BALL, method)
     assert_close(result.dimension, 3, rtol=0.25)
+    assert float(result) == result.value
+    assert abs(result.value - result.dimension) < 1
     assert result.interval is None or result.interval[0] <= result.dimension <= result.interval[1]
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False)) == result.to_dict()
     assert pickle.loads(pickle.dumps(result)) == result == estimate(BALL, method)

@@ -2,12 +2,14 @@
 
 import json
 from functools import partial
+from importlib.resources import files
 
 import numpy as np
 import pytest
 from scipy import stats
 
 from ssvgpu import datasets, estimate
+from ssvgpu.estimators.multiscale.decide import network
 from tests.clouds import AWKWARD, SAME_POINTS
 from tests.naive import assert_close
 
@@ -220,6 +222,7 @@ def test_kernels_and_numpy_agree(cuda, case):
     device, host = (estimate(X, backend=name, n_queries=32) for name in ("cuda", "numpy"))
     assert (device.dimension, device.interval) == (host.dimension, host.interval)
     assert_close(dimensions(device), dimensions(host), rtol=1e-9)
+    assert_close(device.value, host.value, rtol=1e-3)
     assert_close(device.noise or 0, host.noise or 0, rtol=1e-6)
 
 
@@ -239,3 +242,44 @@ def test_image_embeddings(reference_data):
     whole, first, second = estimate(X), estimate(X[:2500]), estimate(X[2500:])
     assert {whole.verdict, first.verdict, second.verdict} == {"scale-dependent"}
     assert_close(first.dimension, second.dimension, rtol=0.12)
+
+
+def test_the_result_follows_from_the_probabilities():
+    result = estimate(normal(1000, 200) / np.arange(1, 201) ** 0.8)
+    p, chances = np.array(list(result.probabilities.items())).T
+    assert_close(chances.sum(), 1, atol=1e-12)
+    assert 0.89 < chances[(result.interval[0] <= p) & (p <= result.interval[1])].sum() < 0.97
+    assert_close(float(result), np.exp(chances @ np.log(p)), rtol=0.05)
+    assert abs(result.dimension - result.value) <= 1
+
+
+def test_the_standard_error_matches_the_scatter_between_samples():
+    rng = np.random.default_rng(0)
+    results = [estimate(rng.normal(size=(600, 150)) / np.arange(1, 151) ** 0.8) for _ in range(20)]
+    stated = np.mean([result.standard_error for result in results])
+    assert 0.5 < stated / np.std([result.value for result in results], ddof=1) < 2
+
+
+def test_q_is_the_volume_ratio_of_ssv2():
+    X = datasets.ball(3000, 4, ambient=9).X
+    assert_close(estimate(X).q, estimate(X, "ssv2").q, rtol=0.05, atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("make", "truth"),
+    [
+        *[(partial(datasets.ball, 10, m, ambient=50), m) for m in (1, 2, 5)],
+        (partial(datasets.sphere, 10, 2, ambient=50), 2),
+        (partial(datasets.gaussian, 10, 30), 30),
+        (partial(datasets.sphere, 1_000_000, 5), 5),
+        (partial(datasets.gaussian, 2500, 500, ambient=600), 500),
+    ],
+)
+def test_the_ends_of_the_fitted_sizes_and_beyond(make, truth):
+    result = estimate(make().X)
+    assert result.interval[0] <= truth <= result.interval[1]
+    assert result.verdict != "resolved" or result.dimension == truth
+
+
+def test_the_weights_are_small():
+    assert len((files(network.__package__) / network.WEIGHTS).read_bytes()) < 200_000

@@ -73,6 +73,7 @@ class NeighborEstimator(DimensionEstimator):
             interval = (max(dimension - _Z_90 * error, 0), dimension + _Z_90 * error)
             return {
                 "dimension": dimension,
+                "standard_error": error if math.isfinite(error) else None,
                 "interval": interval if math.isfinite(error) else None,
                 "n_queries": n,
                 **self._details(statistics, found),

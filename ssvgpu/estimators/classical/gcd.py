@@ -48,4 +48,11 @@ class GCD(PairEstimator):
         # Weighted least squares for each dimension. Its log widths are the growth over it.
         growth -= np.average(growth, weights=1 / parts)
         slopes = levels @ (growth / parts) / (growth @ (growth / parts)) * dimensions[:, 0]
-        return {"dimension": int(np.nanargmin(abs(slopes))) + 1}
+        best = int(np.nanargmin(abs(slopes)))
+        # The continuous value is where a line to the next slope of the other sign crosses zero.
+        beside = (i for i in (best - 1, best + 1) if 0 <= i < len(slopes))
+        other = next((i for i in beside if slopes[i] * slopes[best] < 0), None)
+        step = (
+            0 if other is None else (other - best) * slopes[best] / (slopes[best] - slopes[other])
+        )
+        return {"dimension": best + 1, "value": float(best + 1 + step)}

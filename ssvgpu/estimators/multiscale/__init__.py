@@ -1,23 +1,24 @@
 """The default method. docs/default-method.md explains it from end to end."""
 
-from functools import partial
+from typing import Any
 
 import numpy as np
 
 from ssvgpu.estimators.base import DimensionEstimator, Rule
-from ssvgpu.estimators.multiscale.rule import decide
+from ssvgpu.estimators.multiscale.decide import decide
+from ssvgpu.estimators.multiscale.measure import measure
+from ssvgpu.neighbors import Survey
 from ssvgpu.parameters import check_integer, check_max_dimension
 
-_DEFAULT_QUERIES = 1024  # puts the standard error of each scale's dimension near 1.5%
 _MIN_QUERIES = 16
 
 
 class MultiscaleSSV(DimensionEstimator):
-    """Simplex volumes over a ladder of scales, with an interval and a verdict.
+    """Simplex volumes and other measurements over many scales, with a probability for each answer.
 
-    It looks for the order at which volumes collapse, in neighbourhoods of growing radius and in
-    the data as a whole, and checks it against the way distances to neighbours grow. That holds up
-    under noise and curvature. Where no order stands out, it says so.
+    It measures sampled simplex volumes, distances, spectra and shared neighbours. A small function,
+    fitted to simulated shapes and to real networks' embeddings, turns those into probabilities,
+    from which the dimension, the interval and the verdict follow.
 
     Parameters
     ----------
@@ -40,9 +41,11 @@ class MultiscaleSSV(DimensionEstimator):
     max_dimension: int | None = None
 
     def _rule(self, rng: np.random.Generator, n_queries: int | None) -> Rule:
-        return partial(
-            decide,
-            n_queries=check_integer("n_queries", n_queries or _DEFAULT_QUERIES, _MIN_QUERIES),
-            max_dimension=check_max_dimension(self.max_dimension),
-            rng=rng,
-        )
+        most = check_max_dimension(self.max_dimension)
+        if n_queries is not None:
+            check_integer("n_queries", n_queries, _MIN_QUERIES)
+
+        def rule(survey: Survey) -> dict[str, Any]:
+            return decide(measure(survey.search, n_queries, rng), most)
+
+        return rule

@@ -1,32 +1,29 @@
-"""The default method's reading of each row's own neighbourhood."""
+"""A dimension for each row: the decision on the whole data, updated by the row's neighbours."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ssvgpu.backends import Array
-from ssvgpu.estimators.multiscale.copies import Copies, without_copies
-from ssvgpu.estimators.multiscale.ratios import INNER, ball_dimension
-from ssvgpu.estimators.multiscale.spectra import chance_gap, local_gaps, n_orders
-from ssvgpu.neighbors import Neighborhoods, Search, Source, all_rows
+from ssvgpu.estimators.multiscale.decide import probabilities_of
+from ssvgpu.estimators.multiscale.decide.rows import decide_rows
+from ssvgpu.estimators.multiscale.measure import measure
+from ssvgpu.estimators.multiscale.measure.copies import Copies, without_copies
+from ssvgpu.estimators.multiscale.measure.rows import measure_rows
+from ssvgpu.neighbors import Neighborhoods, Search, Source, all_rows, choose_engine
 from ssvgpu.parameters import check_integer
+from ssvgpu.points import Points
 
 DEFAULT_NEIGHBORS = 32
 _WIDER = 4  # the coarse scale takes every fourth of four times as many neighbours
-# One neighbourhood's gaps scatter about as much as their mean, so its collapse must be plainer
-# than a whole rung's.
-_PLAIN = 2.0
-# A collapse of an order this far above the dimension by ratios is the hull of a curled manifold.
-_HULL = 1.3
 
 
 class RowDimensions(NamedTuple):
     """A dimension for each distinct row."""
 
     values: Array
-    is_collapse: Array
-    """Whether it is the order of a collapse, and not a dimension by ratios."""
+    is_whole: Array
+    """Whether it is one whole number that is likelier than not, or else a mean over several."""
     neighborhoods: Neighborhoods
 
 
@@ -36,22 +33,17 @@ def check_neighbors(n_neighbors: int = DEFAULT_NEIGHBORS) -> int:
 
 
 def row_dimensions(origin: Source | Neighborhoods, k: int) -> RowDimensions:
-    """The first plain collapse at the fine scale, or else at the coarse one, or else the ratios."""
-    wide = _search(origin, k)
-    points, xp, fine = wide.points, wide.backend.xp, wide.nearest(min(k, wide.k))
-
-    logs = xp.log(fine.distances.clip(np.finfo(float).tiny))
-    values = ball_dimension(logs[:, -1] - logs[:, fine.k // INNER], fine.k, len(points), xp)
-    values, is_collapse = values.clip(max=points.n_columns), xp.zeros(len(fine), bool)
-    most, step = _HULL * values + 1, wide.k // fine.k
-    coarse = replace(wide, index=wide.index[:, ::step], distances=wide.distances[:, ::step])
-    for found in (coarse, fine) if step > 1 else (fine,):
-        gaps = local_gaps(found)[:, : n_orders(found.k)]
-        is_plain = gaps > xp.asarray(_PLAIN + 2 * chance_gap(found.k, np.arange(gaps.shape[1]) + 1))
-        order = (is_plain.cumsum(axis=1) == 0).sum(axis=1) + 1
-        holds = is_plain.any(axis=1) & (order < most)
-        values, is_collapse = xp.where(holds, order, values), is_collapse | holds
-    return RowDimensions(values, is_collapse, fine)
+    """Measure every row's neighbours, and the data as a whole if they have coordinates."""
+    wide, points, prior = _search(origin, k), origin.points, None
+    if isinstance(points, Points):
+        engine = (
+            origin.engine
+            if isinstance(origin, Search)
+            else choose_engine("auto", points.backend, points.n_columns)
+        )
+        prior = probabilities_of(measure(Search(points, engine), None, np.random.default_rng(0)))
+    values, is_whole = map(points.backend.xp.asarray, decide_rows(measure_rows(wide, k), prior))
+    return RowDimensions(values, is_whole, wide.nearest(k))
 
 
 def _search(origin: Source | Neighborhoods, k: int) -> Neighborhoods:

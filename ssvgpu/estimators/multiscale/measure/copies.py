@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from types import ModuleType
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -20,14 +21,13 @@ _MIN_JUMP = 2.01
 _MAX_ROWS = 10_000
 
 
-def _count(neighborhoods: Neighborhoods, dimension: float) -> Array:
+def _count(xp: ModuleType, distances: Array, n_rows: int, dimension: float) -> Array:
     """How many of each test point's neighbours come before the last surprising jump.
 
     A group larger than the square root of the number of rows is a cluster, not a set of copies.
     """
-    xp, n_rows = neighborhoods.backend.xp, len(neighborhoods.points)
-    most = min(neighborhoods.k - 1, math.isqrt(n_rows))
-    ranks, distances = xp.arange(1, most + 1), neighborhoods.distances
+    most = min(distances.shape[1] - 2, math.isqrt(n_rows))
+    ranks = xp.arange(1, most + 1)
     jumps = xp.log(distances[:, 2 : most + 2]) - xp.log(distances[:, 1 : most + 1])
     is_jump = (jumps > math.log(_MIN_JUMP)) & (ranks * max(dimension, 1) * jumps > _SURPRISE)
     return (is_jump * ranks).max(axis=1)
@@ -53,12 +53,12 @@ class Copies(NamedTuple):
     @classmethod
     def among(cls, neighborhoods: Neighborhoods) -> Self:
         """Look for copies of the test points, by the outer ranks that copies least disturb."""
-        k, distances = neighborhoods.k, neighborhoods.distances
-        ratio = float(neighborhoods.backend.xp.median(distances[:, k] / distances[:, k // INNER]))
-        dimension = flat_dimension(math.log(ratio), k)
-        backend, counts = neighborhoods.backend, _count(neighborhoods, dimension)
-        radii = neighborhoods.distances[backend.xp.arange(len(counts)), counts]
-        counts, radii = backend.to_host(counts), backend.to_host(radii)
+        k, distances = neighborhoods.k, neighborhoods.backend.to_host(neighborhoods.distances)
+        dimension = flat_dimension(
+            math.log(np.median(distances[:, k] / distances[:, k // INNER])), k
+        )
+        counts = _count(np, distances, len(neighborhoods.points), dimension)
+        radii = distances[np.arange(len(counts)), counts]
         radius = float(np.median(radii[counts > 0])) if counts.any() else 0.0
         return cls(float((counts > 0).mean()), int(counts.max()), radius, dimension)
 
@@ -73,7 +73,7 @@ def without_copies(search: Search, copies: Copies, rng: np.random.Generator) -> 
     chosen = rng.choice(len(points), min(len(points), _MAX_ROWS), replace=False)
     rows = points.distinct[xp.asarray(np.sort(chosen))]
     found = over(rows).neighborhoods(rows, min(copies.most + 1, len(rows) - 1))
-    counts = _count(replace(found, points=points), copies.dimension)
+    counts = _count(xp, found.distances, len(points), copies.dimension)
     is_copy = xp.arange(found.k + 1) <= counts[:, None]
     if copies.share > 0.5:  # the rest are most likely groups that happen to touch
         is_copy |= found.distances <= copies.radius

@@ -10,9 +10,10 @@ import math
 import numpy as np
 
 from ssvgpu.backends import Array, Backend
-from ssvgpu.estimators.multiscale.spectra import FLOOR, STRONG
+from ssvgpu.estimators.multiscale.measure.pca import FLOOR
 
-MAX_ORDER = 50  # the cost grows with its sixth power
+_MAX_ORDER = 50  # the cost grows with its sixth power
+_STRONG = 1.5  # the log of the ratio of two successive eigenvalues
 _ROWS_PER_TERM = 1.5, 3  # the least and the most
 # Variances are taken as shares of the least that sampling leaves of a Gaussian's. One function is
 # constant below the first, which is half that of the squared length in a 50-ball. Several are
@@ -22,23 +23,16 @@ _GRADIENT_ROWS = 16
 _VANISHED = 1e-3  # of the largest squared gradient
 
 
-def rows_needed(order: int) -> int:
-    """The fewest rows that can show an equation among this many coordinates."""
-    return math.ceil(_ROWS_PER_TERM[0] * _n_terms(order)) + 20
+def count_equations(backend: Backend, white: Array) -> int:
+    """The number of independent equations that rows of unit covariance satisfy.
 
-
-def rows_wanted(order: int) -> int:
-    """The most rows that are of use."""
-    return max(_ROWS_PER_TERM[1] * _n_terms(order), 1000)
-
-
-def _n_terms(order: int) -> int:
-    return order * (order + 3) // 2
-
-
-def count_constraints(backend: Backend, white: Array) -> int:
-    """The number of independent equations that rows of unit covariance satisfy."""
-    xp, (n, order) = backend.xp, white.shape
+    It is -1 if the rows are too few to tell, or the columns too many.
+    """
+    xp, order = backend.xp, white.shape[1]
+    n_terms = order * (order + 3) // 2
+    if not 1 < order <= _MAX_ORDER or len(white) < _ROWS_PER_TERM[0] * n_terms + 20:
+        return -1
+    n = len(white := white[: max(_ROWS_PER_TERM[1] * n_terms, 1000)])
     first, second = map(xp.asarray, np.triu_indices(order))
     # Each term has unit variance in Gaussian data.
     weights = xp.where(first == second, math.sqrt(0.5), 1.0)
@@ -50,7 +44,9 @@ def count_constraints(backend: Backend, white: Array) -> int:
     )
     gaps = np.diff(np.log(shares.clip(FLOOR)))
     limits = np.where(np.arange(len(gaps)) == 0, _ALONE, _TOGETHER)
-    n_equations = int(max(np.flatnonzero((shares[:-1] < limits) & (gaps > STRONG)), default=-1)) + 1
+    n_equations = (
+        int(max(np.flatnonzero((shares[:-1] < limits) & (gaps > _STRONG)), default=-1)) + 1
+    )
     if n_equations < 2:
         return n_equations
 
@@ -64,4 +60,4 @@ def count_constraints(backend: Backend, white: Array) -> int:
     values = backend.to_host(xp.linalg.eigvalsh(gradients.transpose(0, 2, 1) @ gradients))
     logs = np.log((values[:, ::-1] / values[:, -1:]).clip(_VANISHED)).mean(axis=0)
     gaps = -np.diff(logs)
-    return int(gaps.argmax()) + 1 if gaps.max() > STRONG else order
+    return int(gaps.argmax()) + 1 if gaps.max() > _STRONG else order
