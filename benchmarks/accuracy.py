@@ -72,16 +72,17 @@ def shapes(maps: dict[composed.Map, float], seed: int, count: int = 200) -> Iter
         yield f"shape {i}, {n} rows", composed.shape(rng, n, m, maps), m, 0.0
 
 
-def real_networks(seed: int) -> Iterator[Case]:
-    """Four depths of networks, and kinds of factor, that the fit has not seen."""
-    runs = networks.plan(networks.SET_ASIDE, 36, seed + 2, most=24)
+def real_networks(collection: networks.Collection, count: int, seed: int) -> Iterator[Case]:
+    """Four depths of networks that the fit has not seen, with 1 to 24 factors."""
+    runs = networks.plan(collection, count, seed + 2, most=24)
     for run in sorted(runs, key=lambda run: run.network.name):
         for depth, X in networks.embeddings(run).items():
             yield f"{run}, {depth}", X, run.dimension, 0.0
 
 
 SUITES = {
-    "networks": real_networks,
+    "networks": partial(real_networks, networks.SET_ASIDE, 36),
+    "deformed": partial(real_networks, networks.DEFORMED, 20),
     "new-maps": partial(shapes, composed.SET_ASIDE_MAPS),
     "composed": partial(shapes, composed.FITTED_MAPS),
     "ordinary": ordinary.cases,

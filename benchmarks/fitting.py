@@ -20,7 +20,8 @@ from ssvgpu.estimators.multiscale.table import N_GROUPS, Table
 _NATURAL_SPREAD = 0.18
 _ALL_UP_TO = 20
 _BATCH = 128
-_WEIGHTS = {"networks": 1.5, "natural": 3}  # of real embeddings, beside a simulated example
+# The weight of one example, which is 1 in the other families. These are what users bring most.
+_WEIGHTS = {"natural": 3, "blobs": 2, "networks": 1.5, "independent": 1.5}
 
 
 class Problem(NamedTuple):

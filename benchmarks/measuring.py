@@ -33,12 +33,19 @@ class Example(NamedTuple):
 def _examples(
     family: str, source: str, X: np.ndarray, dimension: int | np.ndarray, rng: np.random.Generator
 ) -> list[Example]:
+    dimensions = np.broadcast_to(dimension, len(X))
+    if rng.random() < 0.06:  # near copies, too few to be set aside
+        copied = rng.integers(len(X), size=int(len(X) * rng.uniform(0.002, 0.015)))
+        copied = copied.repeat(count(rng, 1, 3))
+        changes = rng.standard_normal((len(copied), X.shape[1])) * X[:200].astype(float).std(axis=0)
+        X = np.vstack([X, X[copied] + log_uniform(rng, 1e-8, 1e-3) * changes])
+        dimensions = np.append(dimensions, dimensions[copied])
+
     def work(search: Search) -> Example:
         n, k = len(search.points), one_of(rng, [16, 32, 64], [1, 4, 1])
         queries = rng.choice(search.points.distinct, min(_ROWS, n), replace=False)
         rows = measure_rows(search.neighborhoods(queries, min(4 * k, n - 1)), k)
-        dimensions = np.broadcast_to(dimension, len(X))[queries]
-        return Example(family, source, dimensions, measure(search, None, rng), rows)
+        return Example(family, source, dimensions[queries], measure(search, None, rng), rows)
 
     try:
         return [with_source(X, work, "euclidean", "numpy", "builtin", False)]

@@ -8,6 +8,7 @@ those.
 import math
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import accumulate
 from pathlib import Path
 from pydoc_data.topics import topics
 from typing import Any, NamedTuple
@@ -68,6 +69,8 @@ SET_ASIDE = Collection(
     ("lighting", "exposures", "outlines"),
     ("synonyms",),
 )
+DEFORMED = Collection(SET_ASIDE.networks[:2], ("warps", "colours", "poses"), ())
+"""The vision networks that were set aside, on the factors that they bend most."""
 
 
 class Run(NamedTuple):
@@ -110,21 +113,21 @@ def plan_natural(count: int, seed: int) -> list[Run]:
     return runs
 
 
-def embeddings(run: Run) -> dict[str, np.ndarray]:
-    """The run's points at four depths, from the cache if they are there.
+def embeddings(run: Run, every_layer: bool = False) -> dict[str, np.ndarray]:
+    """The run's points at four depths or at all, from the cache if they are there.
 
     A layer is left out unless it has three times as many columns as there are factors.
     """
-    file = CACHE / f"{run}.npz"
+    file = CACHE / f"{run}{', every layer' * every_layer}.npz"
     if not file.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
-        np.savez(partial := file.with_suffix(".part.npz"), **_embed(run))
+        np.savez(partial := file.with_suffix(".part.npz"), **_embed(run, every_layer))
         partial.rename(file)
     with np.load(file) as layers:
         return {name: X for name, X in layers.items() if X.shape[1] >= 3 * run.dimension}
 
 
-def _embed(run: Run) -> dict[str, np.ndarray]:
+def _embed(run: Run, every_layer: bool) -> dict[str, np.ndarray]:
     import torch
 
     rng, model = np.random.default_rng(run.seed), _load(run.network.name)
@@ -133,7 +136,8 @@ def _embed(run: Run) -> dict[str, np.ndarray]:
         if run.network.side:
             inputs = (inputs - 0.45) / 0.225
         pooling = "none" if run.kind == "tokens" else "mean" if rng.random() < 0.5 else "one"
-        layers = zip(*map(_reader(run.network, model, pooling), inputs.split(_BATCH)), strict=True)
+        read = _reader(run.network, model, pooling, every_layer)
+        layers = zip(*map(read, inputs.split(_BATCH)), strict=True)
         return {f"depth {i}": torch.cat(parts).numpy() for i, parts in enumerate(layers, 1)}
 
 
@@ -167,17 +171,23 @@ def _natural(rng: np.random.Generator, run: Run, model: Any) -> Any:
     return model.get_input_embeddings().weight[tokens[starts[:, None] + np.arange(length)]]
 
 
-def _reader(network: Network, model: Any, pooling: str) -> Callable[[Any], list[Any]]:
-    """The function from a batch to its pooled activations after each quarter of the network."""
+def _reader(
+    network: Network, model: Any, pooling: str, every_layer: bool
+) -> Callable[[Any], list[Any]]:
+    """The function from a batch to its pooled activations after each layer, or each quarter."""
 
     def read(batch: Any) -> list[Any]:
         if network.name.startswith("timm/"):
             states = model(batch)
+        elif "resnet" in network.name and every_layer:  # its hidden states are only the stages'
+            blocks = [block for stage in model.encoder.stages for block in stage.layers]
+            states = [*accumulate(blocks, lambda x, block: block(x), initial=model.embedder(batch))]
         elif "vit-" in network.name:
             states = model(batch, interpolate_pos_encoding=True).hidden_states
         else:
             states = (model(batch) if network.side else model(inputs_embeds=batch)).hidden_states
-        states = [states[math.ceil((len(states) - 1) * quarter / 4)] for quarter in (1, 2, 3, 4)]
+        quarters = [states[math.ceil((len(states) - 1) * i / 4)] for i in (1, 2, 3, 4)]
+        states = states[1:] if every_layer else quarters
         if states[0].ndim == 4:
             return [state.mean((2, 3)) for state in states]
         if pooling == "none":

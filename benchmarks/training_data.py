@@ -52,7 +52,11 @@ def wide(rng: Rng, n: int) -> Labelled:
 def high_dimensions(rng: Rng, n: int) -> Labelled:
     """Up to 320 dimensions, or up to 1,000 where those are more than the rows."""
     n = min(n, 3000) if rng.random() < 0.5 else count(rng, 10, 900)
-    m = count(rng, max(n // 2, 12) if n <= 900 and rng.random() < 0.5 else min(n, 80), 320 if n > 900 else 1000)
+    m = count(
+        rng,
+        max(n // 2, 12) if n <= 900 and rng.random() < 0.5 else min(n, 80),
+        320 if n > 900 else 1000,
+    )
     Z = getattr(datasets, one_of(rng, ["gaussian", "cube", "ball", "sphere"]))(
         n, m, random_state=rng
     ).X
@@ -67,11 +71,17 @@ def high_dimensions(rng: Rng, n: int) -> Labelled:
 
 def bodies(rng: Rng, n: int) -> Labelled:
     """The shapes of Wissel (2017), and the curved manifolds that come in any dimension."""
-    name = one_of(rng, _BODIES) if rng.random() < 0.7 else one_of(rng, _CURVED)
+    # A polytope's surface passes for the polytope in high dimensions, and is far rarer in use.
+    weights = [0.25 if "surface" in name else 1 for name in _BODIES]
+    name = one_of(rng, _BODIES, weights) if rng.random() < 0.7 else one_of(rng, _CURVED)
     m = count(rng, 2, min(75 if name in _BODIES else 26, _widest(n) // 2))
     X = getattr(datasets, name)(n, m, random_state=rng).X
     X = rotated(rng, X, one_of(rng, [0, count(rng, X.shape[1], 3 * X.shape[1] + 10)], [1, 2]))
     return composed.with_noise(rng, X, m) if X.shape[1] > m and rng.random() < 0.15 else X, m
+
+
+def small_bodies(rng: Rng, n: int) -> Labelled:
+    return bodies(rng, count(rng, 60, 600))
 
 
 def noisy_bodies(rng: Rng, n: int) -> Labelled:
@@ -90,6 +100,8 @@ def noisy_bodies(rng: Rng, n: int) -> Labelled:
 def curves_and_surfaces(rng: Rng, n: int) -> Labelled:
     n = n if rng.random() < 0.6 else count(rng, 25, 300)
     X, m = getattr(datasets, one_of(rng, _LOW))(n, random_state=rng)
+    if rng.random() < 0.3:
+        X = X * np.exp(rng.uniform(-2, 0, X.shape[1]) * (rng.random(X.shape[1]) < 0.5))
     X = rotated(rng, X, one_of(rng, [0, count(rng, 4, min(100, _widest(n)))]))
     return composed.with_noise(rng, X, m) if rng.random() < 0.3 else X, m
 
@@ -104,7 +116,9 @@ def blobs(rng: Rng, n: int) -> Labelled:
     if rng.random() < 0.25:
         Z = Z @ rng.normal(0, m**-0.5, (m, m))
     Z = rotated(rng, Z, one_of(rng, [0, count(rng, m, min(5 * m, _widest(n)))], [2, 1]))
-    return Z + apart * rng.uniform(-1, 1, (n_blobs, Z.shape[1]))[labels], m
+    spanned = one_of(rng, [Z.shape[1], count(rng, 1, Z.shape[1])], [2, 1])
+    centres = rotated(rng, rng.uniform(-1, 1, (n_blobs, spanned)), Z.shape[1])
+    return Z + apart * centres[labels], m
 
 
 def tables(rng: Rng, n: int) -> Labelled:
@@ -148,6 +162,50 @@ def full_rank(rng: Rng, n: int) -> Labelled:
     return one_of(rng, kinds, [2, 1, 1, 3, 3, 1.5, 1]), m
 
 
+def independent(rng: Rng, n: int) -> Labelled:
+    """Columns of one law, whole numbers among them. One may be far wider than the others."""
+    n = min(max(n, 100), 8000)
+    m = count(rng, *one_of(rng, [(3, 20), (20, min(200, n // 2))]))
+    laws = [
+        lambda: rng.standard_normal((n, m)),
+        lambda: rng.random((n, m)),
+        lambda: rng.exponential(size=(n, m)),
+        lambda: rng.poisson(log_uniform(rng, 1, 20), (n, m)),
+        lambda: rng.integers(count(rng, 3, 10), size=(n, m)),
+        lambda: rng.random((n, m)) < log_uniform(rng, min(3 / m, 0.5), 0.5),
+    ]
+    X = one_of(rng, laws, [5, 3, 1, 1, 1, 1.5 * (m > 7)])().astype(float)
+    if m <= 30 and rng.random() < 0.35:
+        X *= rng.lognormal(0, one_of(rng, [0, 0.3]), m)
+        X[:, 0] = one_of(rng, [X[:, 0], rng.random(n)]) * log_uniform(rng, 10, 1e4)
+    return X, m
+
+
+def even_steps(rng: Rng, n: int) -> Labelled:
+    """Curves and surfaces in few columns, at even steps of their parameters."""
+    m, parts = one_of(rng, [1, 2], [2, 1]), []
+    width, n_parts = count(rng, m + 1, m + 3), one_of(rng, [1, 2, 3], [4, 2, 1])
+    for _ in range(n_parts):
+        sides = [count(rng, 40, 2000)] if m == 1 else [count(rng, 12, 70), count(rng, 12, 70)]
+        t = np.indices(sides).reshape(m, -1).T / sides
+        most = np.minimum(np.array(sides) / 20, 4 if m == 1 else 1)
+        turned = np.where(
+            rng.random(m) < 0.4, np.ceil(most), rng.uniform(0.3, 1, m) * most.clip(0.5)
+        )
+        radii = 1 - one_of(rng, [0, rng.uniform(0, 1)], [2, 1]) * t
+        circles = np.ascontiguousarray(radii * np.exp(2j * np.pi * turned * t)).view(float)
+        if m == 2 and rng.random() < 0.6:  # a torus, or a sphere
+            ring = one_of(rng, [0, rng.uniform(1.5, 4)]) + circles[:, 2:3]
+            circles = np.hstack([ring * circles[:, :2], circles[:, 3:]])
+        X = np.hstack(
+            [circles[:, : 2 + (circles.shape[1] == 3)], t[:, ::-1] * log_uniform(rng, 1, 10)]
+        )
+        X = rotated(rng, X[:, :width], width) * rng.uniform(0.5, 1)
+        parts.append(X + one_of(rng, [0, 0.7], [len(parts) == 1, 1]) * rng.standard_normal(width))
+    X = rotated(rng, np.vstack(parts), one_of(rng, [0, 20], [3, 1]))
+    return composed.with_noise(rng, X, m) if rng.random() < 0.25 else X, m
+
+
 def grids(rng: Rng, n: int) -> Labelled:
     m = min(count(rng, 1, 4), max(int(np.log(n) / np.log(6)), 1))
     shares = rng.lognormal(0, 0.6, m)
@@ -171,20 +229,53 @@ def turns(rng: Rng, n: int) -> Labelled:
     return composed.with_noise(rng, bend(rng, 1.5 * circle, count(rng, 30, 400)), 1), 1
 
 
+def rough_turns(rng: Rng, n: int) -> Labelled:
+    """The same for an object with sharp edges, whose two sides may look alike."""
+    steps, harmonics = np.linspace(0, 2 * np.pi, count(rng, 36, 200), False), np.arange(1, 61)
+    angles = steps + rng.uniform(0, 0.4) * np.sin(2 * steps)
+    sizes = harmonics ** -rng.uniform(0.6, 1.4) * rng.lognormal(0, 0.3, len(harmonics))
+    sizes[::2] *= log_uniform(rng, 0.2, 1)
+    waves = (sizes * np.exp(1j * angles[:, None] * harmonics)).view(float)
+    return composed.sheared(rng, waves, count(rng, 120, 1000)), 1
+
+
+def bands(rng: Rng, n: int) -> Labelled:
+    """A sphere or another curved shape, drawn out along a few short axes."""
+    m, extra = count(rng, 1, 4), count(rng, 1, 3)
+    X = datasets.sphere(n, m, random_state=rng).X
+    if rng.random() < 0.3:
+        X, m = getattr(datasets, one_of(rng, _LOW))(n, random_state=rng)
+    X = np.hstack([X, rng.random((n, extra)) * X.std() * log_uniform(rng, 0.2, 3)])
+    return rotated(rng, X, one_of(rng, [0, count(rng, 5, min(60, _widest(n)))])), m + extra
+
+
+def outer_products(rng: Rng, n: int) -> Labelled:
+    """Matrices of low rank."""
+    n, rows, columns = min(max(n, 500), 6000), count(rng, 2, 9), count(rng, 3, 9)
+    rank = count(rng, 1, min(rows, columns) - 1)
+    X = rng.standard_normal((n, rows, rank)) @ rng.standard_normal((n, rank, columns))
+    return X.reshape(n, -1), rank * (rows + columns - rank)
+
+
 def mixtures(rng: Rng, n: int) -> Labelled:
     """Parts of different dimension, which touch or lie apart."""
     n, dimensions = min(max(n, 120), 6000), {count(rng, 1, 24) for _ in range(count(rng, 2, 4))}
-    width, parts = count(rng, 2 * max(dimensions) + 4, 120), []
+    if is_narrow := rng.random() < 0.4:  # the highest part fills all the columns
+        dimensions = {count(rng, 1, 12) for _ in range(count(rng, 2, 4))}
+    width, parts = max(dimensions) if is_narrow else count(rng, 2 * max(dimensions) + 4, 120), []
     for m in dimensions:
-        Z = getattr(datasets, one_of(rng, ["ball", "cube", "gaussian"]))(
-            n // 3, m, random_state=rng
-        ).X
-        chosen = one_of(rng, [rotated, composed.fourier_features], [3, 1])
+        name = one_of(rng, ["ball", "cube", "gaussian", "sphere"], [2, 2, 2, m < width])
+        Z = getattr(datasets, name)(n // 3, m, random_state=rng).X
+        chosen = one_of(rng, [rotated, composed.fourier_features], [3, not is_narrow])
         X = chosen(rng, (Z - Z.mean(axis=0)) / Z.std(), width)
         X = (X - X.mean(axis=0)) / np.sqrt(X.var(axis=0).sum())
-        parts.append(X + one_of(rng, [0, 1, 4]) * rng.normal(0, width**-0.5, width))
+        parts.append(
+            X + one_of(rng, [0, 1, 4, 100], [3, 3, 3, 1]) * rng.normal(0, width**-0.5, width)
+        )
     X = np.vstack(parts)
-    X += one_of(rng, [0, log_uniform(rng, 3e-4, 0.02)]) * rng.standard_normal(X.shape)
+    X += one_of(
+        rng, [0, log_uniform(rng, 3e-4, 0.02)], [1 + 2 * is_narrow, 1]
+    ) * rng.standard_normal(X.shape)
     return X, np.repeat(list(dimensions), n // 3)
 
 
@@ -194,7 +285,7 @@ def continua(rng: Rng, n: int) -> Labelled:
     width = count(rng, 110, 500 if n < 6000 else 160)
     X = rng.standard_normal((n, width))
     if rng.random() < 0.08:
-        return X.cumsum(axis=0), 0
+        return X.cumsum(axis=0), 2  # a random walk
     if rng.random() < 0.5:
         centres = rng.standard_normal((count(rng, 3, 100), width)) * rng.uniform(0.5, 2)
         X += centres[rng.integers(len(centres), size=n)]
@@ -233,22 +324,39 @@ def series(rng: Rng, n: int) -> Labelled:
     return np.array(datasets.delay_embed(signal, count(rng, 15, min(80, _widest(n))))), 0
 
 
+def oscillations(rng: Rng, n: int) -> Labelled:
+    """Delays of a noisy signal with m unrelated frequencies, which trace a torus."""
+    m, n = count(rng, 1, 10), max(n, 1000) * one_of(rng, [1, 8 if n < 10_000 else 1])
+    phases = np.arange(n + 100)[:, None] * np.exp(rng.uniform(-2.5, 0.9, m)) + rng.uniform(0, 7, m)
+    signal = np.sin(phases) @ rng.lognormal(0, 0.4, m)
+    signal = one_of(rng, [signal, np.tanh(signal / signal.std())])
+    signal += signal.std() * log_uniform(rng, 0.003, 0.1) * rng.standard_normal(len(signal))
+    return np.array(datasets.delay_embed(signal, count(rng, 2 * m + 8, 60))), m
+
+
 FAMILIES: dict[Callable[[Rng, int], Labelled], int] = {
     shapes: 6500,
     wide: 300,
     high_dimensions: 500,
     bodies: 1000,
+    small_bodies: 600,
     noisy_bodies: 900,
-    curves_and_surfaces: 550,
-    blobs: 650,
+    curves_and_surfaces: 750,
+    blobs: 800,
     tables: 2000,
     full_rank: 1000,
+    independent: 900,
+    even_steps: 500,
     grids: 250,
     turns: 150,
-    mixtures: 400,
+    rough_turns: 150,
+    bands: 300,
+    outer_products: 100,
+    mixtures: 600,
     continua: 600,
     classifiers: 150,
     series: 100,
+    oscillations: 150,
 }
 """The number of data sets from each."""
 

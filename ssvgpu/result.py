@@ -62,7 +62,8 @@ class Estimate:
     noise : float or None
         The standard deviation of the noise in one column, where it can be told from the signal.
     leading_share : float or None
-        The share of the variance in the first principal component, from the default method.
+        The share of the variance in the first principal component, from the default method. Far
+        outliers are left out of it, and so are the gaps between clusters that lie very far apart.
     lower_bound : bool
         True if the search ran out, at ``max_dimension`` or for lack of rows, so that the data
         have at least this dimension.
@@ -137,11 +138,15 @@ class Estimate:
             return f"Report a dimension of {self.dimension} (90% interval {low} to {high})."
         if self.alternative is not None:
             fewer, more = sorted([int(self), self.alternative])
+            both = (
+                f"Two readings fit the data: a dimension of {self.dimension}, or else "
+                f"{self.alternative} (90% interval {low} to {high}). Report both."
+            )
+            if more == fewer + 1:
+                return both
             return (
-                f"Two readings fit the data: a dimension of {self.dimension}, or less probably "
-                f"{self.alternative}. It is {fewer} if the shorter directions are only noise or "
-                f"bends, and {more} if they count. Report both. If parts of the data may differ "
-                "in dimension, try stratify."
+                f"{both} It is {fewer} if the shorter directions are only noise or bends, and "
+                f"{more} if they count. If parts of the data may differ in dimension, try stratify."
             )
         if self.noise is not None:
             return (
@@ -150,17 +155,19 @@ class Estimate:
             )
         return (
             f"The data show no single dimension. Report about {self.dimension} ({low} to {high}) "
-            f"at the finest scale of {self.n_points:,} rows, and compare only samples of that size."
+            f"for {self.n_points:,} rows, and compare only samples of that size."
         )
 
     def _remarks(self) -> Iterator[str]:
         """Why the default's answer is not what the variance, or the distances alone, suggest."""
         if self.leading_share is None or self.lower_bound:
             return
-        if self.leading_share > max(0.5, 1.5 / self.dimension):
+        is_alone = self.dimension == 1 and self.noise is not None
+        if self.leading_share > (0.9 if is_alone else max(0.5, 1.5 / self.dimension)):
+            others = "and the rest were taken for noise" if is_alone else "but others count too"
             yield (
-                f"One direction holds {min(self.leading_share, 0.99):.0%} of the variance, and the "
-                "shorter ones are counted too."
+                f"One direction holds {min(self.leading_share, 0.99):.0%} of the variance, "
+                f"{others}. If the columns differ in their units, standardise them."
             )
         finest = self.scales[0].dimension
         start = f"Distances at the finest scale alone suggest {finest:.3g},"
@@ -168,7 +175,7 @@ class Estimate:
             cause = "noise fills" if self.noise else "bends or noise fill"
             yield f"{start} because {cause} further directions at that scale."
         elif finest < self.value / _FAR:
-            yield f"{start} because they miss short axes, and heavy tails or clusters lower them."
+            yield f"{start} which short axes, heavy tails or clusters make too low."
 
     def to_dict(self) -> dict[str, Any]:
         """All the attributes and the advice, as values that JSON can hold. Its keys are text."""
@@ -194,9 +201,11 @@ class Estimate:
         """What a reader wants to know, as pairs of a label and a text."""
         repeats = f", and {self.n_duplicates:,} repeats" if self.n_duplicates else ""
         error = f" +/- {self.standard_error:.2f}" if self.standard_error is not None else ""
+        is_between = abs(self.value - self.dimension) > 0.005
         rows = [
             ("dimension", f"{'at least ' * self.lower_bound}{self.dimension:.4g}"),
-            ("continuous value", self.value != self.dimension and f"{self.value:.2f}{error}"),
+            ("or else", self.alternative),
+            ("continuous value", is_between and f"{self.value:.2f}{error}"),
             ("90% interval", self.interval and "{:.4g} to {:.4g}".format(*self.interval)),
             ("verdict", self.verdict),
             ("noise", self.noise and f"{self.noise:.2g} in each column"),

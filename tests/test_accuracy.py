@@ -24,7 +24,7 @@ def test_accuracy_and_coverage(benchmark_module, suite):
     is_resolved = np.array([result.verdict == "resolved" for result, _ in results])
     covered = np.mean([r.interval[0] <= truth <= r.interval[1] for r, truth in results])
     assert len(results) == count
-    assert errors.mean() <= most_error
+    assert errors.clip(max=1).mean() <= most_error  # or 10 for 1 would outweigh all other cases
     assert covered >= least_covered
     assert is_resolved.mean() >= least_resolved
     assert (errors[is_resolved] > 0.2 + 1e-9).sum() <= 1

@@ -79,7 +79,7 @@ def test_html_keeps_labels_as_text():
 
 def test_refusals():
     with pytest.raises(ValueError, match="no q curve"):
-        plot.q_curve(RESULT)
+        plot.q_curve(estimate(X, "mle"))
     with pytest.raises(ValueError, match="no scales"):
         plot.scales(estimate(X, "mle"))
     with pytest.raises(ValueError, match="1,500 rows"):

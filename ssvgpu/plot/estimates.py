@@ -58,6 +58,9 @@ def scales(result: Estimate, ax: Axes | None = None) -> Axes:
     ax.set_ylim(0, 1.45 * max(dimensions.max(), high))  # which leaves room for the legend
     ax.set_title(_headline(result), fontsize="medium")
     handles, labels = [ax.lines[-2], answer], ["at each scale", label]
+    if result.alternative:
+        handles.append(ax.axhline(result.alternative, color="C1", linewidth=1.2, linestyle=":"))
+        labels.append("the other reading")
     ax.legend(handles, labels, fontsize="small", frameon=False, loc="upper right")
     return ax
 

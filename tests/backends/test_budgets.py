@@ -48,8 +48,10 @@ def test_a_search_of_a_million_rows(million):
 
 
 def test_the_default_on_a_million_rows(million, monkeypatch):
-    for name, size in [("._SUBSAMPLE", 300), (".whitened._ROWS", 100), (".local._N_SIMPLICES", 32)]:
-        monkeypatch.setattr(f"ssvgpu.estimators.multiscale.measure{name}", size)
+    measure = import_module("ssvgpu.estimators.multiscale.measure")
+    monkeypatch.setattr(measure, "_SUBSAMPLE", 300)
+    monkeypatch.setattr(measure.whitened, "_ROWS", 100)
+    monkeypatch.setattr(measure.local, "_N_SIMPLICES", 32)
     backend, sizes = type(home_of(million)), []
     spectra = backend.local_spectra
 

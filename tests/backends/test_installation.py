@@ -21,8 +21,16 @@ from tests.emulation import arrays, fake_cupy
 DISC = datasets.ball(150, 2, ambient=5).X
 LARGE = np.broadcast_to(np.float32(0), (2**20, 64))
 OWN_LIBRARIES = {
-    12: ["cuda_nvrtc/lib/libnvrtc.so.12", "cublas/lib/libcublas.so.12"],
-    13: ["cu13/lib/libnvrtc.so.13", "cu13/lib/libcublas.so.13"],
+    12: [
+        "cuda_nvrtc/lib/libnvrtc-builtins.so.12.9",
+        "cuda_nvrtc/lib/libnvrtc.so.12",
+        "cublas/lib/libcublas.so.12",
+    ],
+    13: [
+        "cu13/lib/libnvrtc-builtins.so.13.0",
+        "cu13/lib/libnvrtc.so.13",
+        "cu13/lib/libcublas.so.13",
+    ],
 }
 
 
@@ -61,7 +69,7 @@ def test_cupys_own_libraries_are_loaded_before_it_looks(unprepared, monkeypatch,
     monkeypatch.setattr(fake_cupy.cuda.driver, "get_build_version", lambda: 1000 * major + 20)
     monkeypatch.setattr(fake_cupy.cuda.nvrtc, "getVersion", lambda: (major if loaded else 0, 0))
     assert backend_for("auto", LARGE).name == "cuda"
-    assert loaded[:2] == own
+    assert loaded[:3] == own
 
 
 @pytest.mark.gpu

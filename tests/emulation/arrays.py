@@ -59,7 +59,7 @@ def _count(name, args, result):
     """Add what CuPy would spend on a call. A view costs nothing, and a mask takes a wait."""
     launches, waits = _COSTS.get(name, (1, 0))
     if name in ("concatenate", "stack"):
-        launches = len(args[0])
+        launches = len(args[0]) if len(args[0]) <= 8 else 4  # one kernel, and three uploads
     elif name in ("__getitem__", "__setitem__"):
         keys = args[1] if isinstance(args[1], tuple) else args[1:2]
         waits = sum(getattr(key, "dtype", None) == np.dtype(bool) for key in keys)

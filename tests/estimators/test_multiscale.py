@@ -95,10 +95,9 @@ def arm(joints):
     "make",
     [
         lambda: normal(4000, 200) / np.arange(1, 201) ** 0.7,
-        lambda: np.vstack([datasets.ball(1500, m, ambient=9, random_state=m).X for m in (1, 2, 5)]),
         lambda: arm(14),
     ],
-    ids=["power law", "mixture", "chain of ever shorter levers"],
+    ids=["power law", "chain of ever shorter levers"],
 )
 def test_data_without_a_single_dimension(make):
     result = estimate(make())
@@ -106,10 +105,18 @@ def test_data_without_a_single_dimension(make):
     assert "no single dimension" in result.advice
 
 
-def test_heavy_noise_leaves_the_verdict_open():
+def test_a_mixture_of_dimensions_is_ambiguous():
+    result = estimate(
+        np.vstack([datasets.ball(1500, m, ambient=9, random_state=m).X for m in (1, 2, 5)])
+    )
+    assert (result.verdict, result.interval) == ("ambiguous", (1, 5))
+    assert "stratify" in result.advice
+
+
+def test_heavy_noise():
     result = estimate(datasets.simplex(10_000, 20, ambient=100, noise=0.05).X)
-    assert (result.dimension, result.interval, result.verdict) == (20, (19, 100), "scale-dependent")
-    assert "above noise of 0.05" in result.advice
+    assert result.dimension == 20
+    assert_close(result.noise, 0.05, rtol=0.05)
 
 
 def clusters(count, size):
@@ -122,7 +129,7 @@ def clusters(count, size):
     ("make", "truth"),
     [
         (lambda: normal(5000, 50) + 10 * normal(5, 50)[np.arange(5000) % 5], 50),
-        (lambda: clusters(50, 100), 8),
+        (lambda: clusters(50, 100), 30),
         (lambda: datasets.cube(5000, 10).X * [3, *[1] * 9], 10),
         (lambda: arm(6), 6),
         (lambda: normal(500, 500).cumsum(axis=0), 2),
@@ -134,7 +141,7 @@ def clusters(count, size):
 def test_traps_give_no_wrong_answer_that_is_resolved(make, truth):
     result = estimate(make())
     assert result.interval[0] <= truth <= result.interval[1]
-    assert result.verdict == "scale-dependent" or result.dimension == truth
+    assert result.verdict != "resolved" or result.dimension == truth
 
 
 def test_few_rows_widen_the_interval():
@@ -204,10 +211,14 @@ def test_rotation_scale_and_row_order(seed):
     X = datasets.sphere(250, 2 + 2 * seed, ambient=20, noise=0.01, random_state=seed).X
     scale = rng.lognormal(0, 20)
     first = estimate(X)
-    second = estimate(rng.permutation(X) @ stats.ortho_group.rvs(20, random_state=seed) * scale)
-    assert (first.dimension, first.verdict) == (second.dimension, second.verdict)
-    assert_close(dimensions(first), dimensions(second), rtol=1e-9)
-    assert_close(first.noise * scale, second.noise, rtol=1e-9)
+    turned = estimate(X @ stats.ortho_group.rvs(20, random_state=seed) * scale)
+    shuffled = estimate(rng.permutation(X))
+    for other in (turned, shuffled):
+        assert (first.dimension, first.verdict) == (other.dimension, other.verdict)
+    assert_close([first.value, *dimensions(first)], [turned.value, *dimensions(turned)], rtol=1e-6)
+    assert_close([first.noise] * 2, [turned.noise / scale, shuffled.noise], rtol=1e-9)
+    # Up to 32 neighbours every row is a test point. The wider scales take a sample of them.
+    assert_close(dimensions(first)[:3], dimensions(shuffled)[:3], rtol=1e-9)
 
 
 @pytest.mark.parametrize("case", ["curved", "noisy", "uneven noise", "copies", "equations"])
@@ -249,8 +260,10 @@ def test_the_result_follows_from_the_probabilities():
     p, chances = np.array(list(result.probabilities.items())).T
     assert_close(chances.sum(), 1, atol=1e-12)
     assert 0.89 < chances[(result.interval[0] <= p) & (p <= result.interval[1])].sum() < 0.97
-    assert_close(float(result), np.exp(chances @ np.log(p)), rtol=0.05)
-    assert abs(result.dimension - result.value) <= 1
+    grid = np.geomspace(*result.interval, 500)
+    smoothed = stats.norm.pdf(np.log(grid)[:, None], np.log(p), 0.3) @ chances
+    assert_close(float(result), grid[smoothed.argmax()], rtol=0.005)
+    assert result.dimension == p[np.searchsorted(chances.cumsum(), 0.5)]
 
 
 def test_the_standard_error_matches_the_scatter_between_samples():

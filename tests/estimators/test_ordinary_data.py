@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from sklearn.datasets import load_digits, load_iris, load_wine, make_blobs
+from sklearn.datasets import load_digits, load_iris, load_wine, make_blobs, make_circles, make_moons
 from sklearn.neural_network import MLPClassifier
 
 from ssvgpu import datasets, estimate, local_dimension, stratify
@@ -38,6 +38,59 @@ def test_blobs_count_by_the_dimension_within_them(m, centres):
 def test_a_grid_with_unequal_spacings():
     X = np.array(list(itertools.product(np.linspace(0, 1, 100), np.linspace(0, 1, 20))))
     assert estimate(X).dimension == embedding_dimension(X) == 2
+
+
+STEPS = np.linspace(0, 2 * np.pi, 100, endpoint=False)
+EVEN_CURVES = {
+    "helix": np.c_[STEPS, np.cos(3 * STEPS), np.sin(3 * STEPS)],
+    "spiral": np.c_[STEPS * np.cos(2 * STEPS), STEPS * np.sin(2 * STEPS)],
+    "moons": make_moons(200, random_state=0)[0],
+    "circles": make_circles(500, random_state=0)[0],
+}
+
+
+@pytest.mark.parametrize("name", EVEN_CURVES)
+def test_a_curve_at_even_steps(name):
+    result = estimate(EVEN_CURVES[name])
+    assert (result.dimension, result.verdict, result.noise) == (1, "resolved", None)
+
+
+@pytest.mark.parametrize(
+    ("law", "width"),
+    [("normal", 50), ("normal", 64), ("uniform", 40), ("poisson", 50), ("bits", 50)],
+)
+def test_independent_columns(rng, law, width):
+    shape = (3000, width)
+    result = estimate(rng.random(shape) < 0.5 if law == "bits" else getattr(rng, law)(size=shape))
+    assert (result.dimension, result.verdict) == (width, "resolved")
+
+
+@pytest.mark.parametrize(("low", "high"), [(1, 3), (2, 3), (2, 6), (3, 10)])
+def test_a_stratum_that_fills_the_columns(rng, low, high):
+    flat = np.pad(rng.random((1000, low)), ((0, 0), (0, high - low)))
+    assert stratify(np.vstack([flat, rng.random((1000, high)) + 1])).dimensions == (low, high)
+
+
+def test_a_far_cluster_of_another_dimension_is_not_lost(rng):
+    line = np.pad(rng.random((600, 1)), ((0, 0), (0, 4)))
+    result = estimate(np.vstack([line, rng.random((400, 5)) + 100]))
+    assert (result.verdict, result.interval) == ("ambiguous", (1, 5))
+
+
+def test_clusters_whose_centres_lie_in_a_plane(rng):
+    centres = np.pad(rng.random((10, 2)), ((0, 0), (0, 8)))
+    assert estimate(centres.repeat(200, axis=0) + rng.normal(0, 0.01, (2000, 10))).dimension == 10
+
+
+def test_a_column_in_a_far_larger_unit(rng):
+    result = estimate(rng.normal(size=(1000, 5)) * [1e4, 10, 8, 12, 15])
+    assert (result.verdict, result.interval) == ("ambiguous", (1, 5))
+    assert "standardise" in result.advice
+
+
+def test_a_lower_bound_holds_under_both_readings(rng):
+    result = estimate(rng.normal(size=(1500, 10)) * [8, *[1] * 9], max_dimension=5)
+    assert (result.dimension, result.lower_bound) == (1, True)
 
 
 def test_raw_tables():
@@ -141,7 +194,7 @@ def test_training_shows_no_collapse_that_did_not_happen():
 
 def test_a_short_text_gets_a_wide_interval_and_no_bound(rng):
     words = like_embeddings(rng, 35)[rng.integers(35, size=66)]
-    result = estimate(words + 0.5 * like_embeddings(rng, 66))
+    result = estimate(words + like_embeddings(rng, 66))
     assert (result.verdict, result.lower_bound) == ("scale-dependent", False)
     assert 5 < result.dimension < 25
     assert result.interval[1] > 1.5 * result.interval[0]

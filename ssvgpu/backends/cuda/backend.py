@@ -237,7 +237,8 @@ class CudaBackend(Backend):
             matrices = centred_gram(self.local_distances(rows, index, scales, np.float64))
         if (side := matrices.shape[1]) > _MAX_THREADS:
             return cupy.linalg.eigvalsh(matrices)[:, ::-1][:, : n - 1]
-        norms = side * abs(matrices).max(axis=(1, 2), keepdims=True).clip(min=np.finfo(float).tiny)
+        # The kernel looks for eigenvalues up to 1, and none exceeds the trace.
+        norms = matrices.trace(axis1=1, axis2=2).clip(min=np.finfo(float).tiny)[:, None, None]
         matrices, out = cupy.ascontiguousarray(matrices / norms), cupy.empty((n_sets, side))
         kernel = Kernel("eigenvalues", (self._real,))
         launch(kernel, n_sets, side + -side % 32, matrices, side, out, shared=32 * side)

@@ -14,9 +14,10 @@ from types import ModuleType
 
 from ssvgpu.optional import UnavailableError, refuse_rivals
 
+# NVRTC opens its builtins by name, and some of its wheels do not tell the loader where they are.
 _LIBRARIES = {
-    12: ("libnvrtc.so.12", "libcublas.so.12", "libcusolver.so.11"),
-    13: ("libnvrtc.so.13", "libcublas.so.13", "libcusolver.so.12"),
+    12: ("libnvrtc-builtins.so.12.*", "libnvrtc.so.12", "libcublas.so.12", "libcusolver.so.11"),
+    13: ("libnvrtc-builtins.so.13.*", "libnvrtc.so.13", "libcublas.so.13", "libcusolver.so.12"),
 }
 _NVRTC_PACKAGES = {12: "nvidia-cuda-nvrtc-cu12", 13: "nvidia-cuda-nvrtc"}
 

@@ -19,10 +19,15 @@ _LOG_SHARES = np.linspace(-24, 0, 121)
 
 
 def log_ratios(inner: Floats, outer: Floats) -> Floats:
-    """The logs of the outer over the inner distances, held to thrice the usual one at most."""
+    """The logs of the outer over the inner distances.
+
+    Chance almost never makes one thrice as large as nine in ten are, but a near copy does. Such a
+    log is replaced by the mean of the others.
+    """
     tiny = np.finfo(float).tiny
     logs = np.log(outer.clip(tiny)) - np.log(inner.clip(tiny))
-    return np.asarray(np.minimum(logs, 3 * np.quantile(logs, 0.9)))
+    is_usual = logs <= max(3 * np.quantile(logs, 0.9), logs.min())
+    return np.asarray(np.where(is_usual, logs, logs[is_usual].mean()))
 
 
 def flat_dimension(log_ratio: float, k: int) -> float:

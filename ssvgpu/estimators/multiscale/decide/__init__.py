@@ -46,7 +46,7 @@ def decide(table: Table, max_dimension: int) -> dict[str, Any]:
     if verdict == "undersampled":
         dimension, high = min(low, len(table.variances)), max(table.n_columns, high)
     if dimension > max_dimension:
-        dimension, verdict = max_dimension, "undersampled"
+        dimension, verdict = min(low, max_dimension), "undersampled"
     if verdict == "undersampled":
         low, value, error = min(low, dimension), float(dimension), None
     listed = np.flatnonzero(chances > _LISTED)
@@ -74,10 +74,10 @@ def _verdict(table: Table, found: list[reading.Reading], low: int, high: int) ->
     # So few rows span no more dimensions than this, whatever the data have.
     if dimension >= len(table.variances) >= table.n_pca_rows - 1 < table.n_columns:
         return "undersampled"
-    if len(found) > 1:
-        return "ambiguous"
     if max(dimension - low, high - dimension) <= _RESOLVED * dimension:
         return "resolved"
+    if len(found) > 1:
+        return "ambiguous"
     return "undersampled" if 2 * dimension > table.n_rows else "scale-dependent"
 
 

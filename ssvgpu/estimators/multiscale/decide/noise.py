@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssvgpu.estimators.multiscale.decide.features import tail_unevenness
+from ssvgpu.estimators.multiscale.ratios import ball_dimension
 from ssvgpu.estimators.multiscale.table import Table
 
 _WHITE = 1.1  # the most by which the largest variance of white noise exceeds its law's edge
@@ -34,7 +35,13 @@ def noise_level(table: Table, dimension: int) -> float | None:
     if not starts or table.variances[starts[0] - 1] < 1.3 * table.variances[starts[0] :].mean():
         return None
     n_cells = (table.n_columns - starts[0]) * (n - starts[0]) / n
-    return table.pca_unit * math.sqrt(table.variances[starts[0] :].sum() / n_cells)
+    tail = table.variances[starts[0] :].sum()
+    # Noise either keeps rows that far apart, or else shows as more dimensions among close rows.
+    k, n_rows = table.scale_sizes[2].tolist()
+    nearby = ball_dimension(table.log_ratios[:, 2].mean(), k, n_rows)
+    if table.radii[0] < table.pca_unit * math.sqrt(tail) and nearby < dimension + 0.4:
+        return None
+    return table.pca_unit * math.sqrt(tail / n_cells)
 
 
 def _is_white(table: Table) -> NDArray[np.bool_]:
@@ -48,4 +55,4 @@ def _is_white(table: Table) -> NDArray[np.bool_]:
     means, squares = ((variances[:0:-1] ** i).cumsum()[::-1] / counts for i in (1, 2))
     shape = counts / (max(table.n_columns, table.n_pca_rows - 1) - orders)
     is_narrow = squares / means**2 - 1 < shape * _SPREAD * (1 + 8 / counts)
-    return np.append(is_narrow, False) & (tail_unevenness(table) < _WHITE)
+    return np.asarray(np.append(is_narrow, False) & (tail_unevenness(table) < _WHITE))

@@ -43,7 +43,10 @@ def values(p: Ints, probabilities: Floats, start: float | None = None) -> Floats
 
 
 def readings(p: Ints, probabilities: Floats) -> list[Reading]:
-    """The highest hill, and then any others that the interval must reach, likeliest first."""
+    """The highest hill, and then any others that the interval must reach, likeliest first.
+
+    Two dimensions that share nearly all the probability are two readings, however close they are.
+    """
     logs, grid = np.log(p), _grid(p)
     density = probabilities @ _kernel(logs[:, None], grid)
     valleys = grid[1:-1][(density[1:-1] < density[:-2]) & (density[1:-1] <= density[2:])]
@@ -53,6 +56,9 @@ def readings(p: Ints, probabilities: Floats) -> list[Reading]:
     )
     masses = np.bincount(hills, probabilities)
     rivals = [hill for hill in np.argsort(-masses) if hill != highest and masses[hill] > _TAIL]
+    two = np.argsort(-probabilities)[:2]
+    if not rivals and probabilities[two].sum() > 1 - _TAIL > probabilities[two[0]]:
+        return [Reading(int(p[i]), float(probabilities[i])) for i in two]
     return [
         Reading(quantile(p[hills == hill], probabilities[hills == hill], 0.5), float(masses[hill]))
         for hill in (highest, *rivals)

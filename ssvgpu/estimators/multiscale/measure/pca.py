@@ -10,12 +10,13 @@ from ssvgpu.backends import Array, Backend
 from ssvgpu.estimators.ball import Floats
 from ssvgpu.estimators.multiscale.table import N_COMPONENTS
 from ssvgpu.neighbors.frame import Frame, Medoid
-from ssvgpu.points import Points
+from ssvgpu.points import MIN_POINTS, Points
 
 FLOOR = 1e-11
 """Eigenvalues below this share of the largest are float64 rounding."""
-# Rows this many times farther from the centre than most would drown the rest, and are left out.
-_OUTLIER = 30
+# Rows this many times farther from the centre than most would drown the rest. They are left
+# out, unless they are a cluster with this share of the rows.
+_OUTLIER, _CLUSTER = 30, 0.05
 # The few longest rows of a heavy tail would each pass for a direction of their own. So rows are
 # shortened to this multiple of the length that a twentieth of them exceed.
 _LONG = 1.3
@@ -63,17 +64,31 @@ class GlobalPCA:
 
 
 def _centred(points: Points, sample: Array) -> tuple[Array, float]:
-    """The rows about their mean, without outliers, and the unit that they are in."""
-    backend, xp = points.backend, points.backend.xp
-    (centre, _, spread), (rows, index) = Medoid.of(points, sample), points.store.fetch(sample)
-    lengths = backend.to_host(backend.distances(rows, index[None], centre, xp.zeros(1, np.int64)))[
-        0
-    ]
-    kept = np.flatnonzero(lengths / _OUTLIER <= spread)
-    frame = Frame.around(backend, centre, spread, np.float64)
-    centred, lengths = frame.locate(rows, index[xp.asarray(kept)]), lengths[kept] * frame.scale
+    """The rows without outliers, each far cluster about its own mean, and the unit of these."""
+    backend, xp, parts = points.backend, points.backend.xp, []
+    medoid = first = Medoid.of(points, sample)
+    rest = sample
+    while True:
+        rows, index = points.store.fetch(rest)
+        lengths = backend.distances(rows, index[None], medoid.row, xp.zeros(1, np.int64))
+        lengths = backend.to_host(lengths)[0]
+        is_near = lengths / _OUTLIER <= medoid.spread
+        frame = Frame.around(backend, medoid.row, first.spread, np.float64)
+        centred = frame.locate(rows, index[xp.asarray(np.flatnonzero(is_near))])
+        parts.append(_shortened(backend, centred, lengths[is_near] * frame.scale))
+        if (~is_near).sum() < max(_CLUSTER * len(sample), MIN_POINTS):
+            break
+        rest = rest[xp.asarray(np.flatnonzero(~is_near))]
+        medoid = Medoid.of(points, rest)
+        if medoid.spread / _OUTLIER > first.spread:  # a heavy tail, and no cluster
+            break
+    return backend.join(parts), 1 / frame.scale
+
+
+def _shortened(backend: Backend, rows: Array, lengths: Floats) -> Array:
+    """The rows about their mean, after shortening the longest. It changes them in place."""
     factors = _LONG * np.quantile(lengths, 0.95) / lengths
     if len(long := np.flatnonzero(factors < 1)):
-        centred[xp.asarray(long)] *= xp.asarray(factors[long, None])
-    centred -= centred.mean(axis=0)
-    return centred, 1 / frame.scale
+        rows[backend.xp.asarray(long)] *= backend.xp.asarray(factors[long, None])
+    rows -= rows.mean(axis=0)
+    return rows

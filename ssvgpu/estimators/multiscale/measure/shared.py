@@ -36,9 +36,9 @@ def shared_neighbors(xp: ModuleType, neighbors: Array, distances: Array, n_sizes
     nearest = neighbors.take(xp.argsort(scaled, axis=2)[:, :, :k] + rows * width)
 
     ranks = xp.full(n_graphs * n * n, k, np.uint8)  # of each row among each other's neighbours
-    ranks[nearest + rows * n] = xp.arange(k, dtype=np.uint8)
+    ranks[nearest + (starts := rows * n)] = xp.arange(k, dtype=np.uint8)
     listed = nearest + graph_starts
-    theirs = ranks.take(nearest.reshape(-1, k).take(listed, axis=0) + (rows * n)[..., None])
-    shares = [(theirs[:, :, :s, :s] < s).sum(axis=(2, 3)) / s**2 for s in sizes]
-    mutual = (ranks.take(listed * n + rows[:1]) < k).sum(axis=2) / k
-    return xp.stack([*shares, mutual], axis=2)
+    theirs = ranks.take(nearest.reshape(-1, k).take(listed, axis=0) + starts[..., None])
+    shared = [(theirs[:, :, :s, :s] < s).sum(axis=(2, 3)) for s in sizes]
+    mutual = (ranks.take(listed * n + rows[:1]) < k).sum(axis=2)
+    return xp.stack([*shared, mutual], axis=2) / xp.asarray(np.append(np.square(sizes), k))
