@@ -12,7 +12,7 @@ from torch.nn.functional import dropout, silu
 from ssvgpu.estimators.multiscale.decide import candidates_for
 from ssvgpu.estimators.multiscale.decide.features import features, row_features
 from ssvgpu.estimators.multiscale.decide.rows import row_candidates
-from ssvgpu.estimators.multiscale.ratios import ball_dimension
+from ssvgpu.estimators.multiscale.ratios import ball_dimension, flat_dimension
 from ssvgpu.estimators.multiscale.table import N_GROUPS, Table
 
 # Data without a true dimension are labelled with the one that distances show at the finest scale,
@@ -36,9 +36,13 @@ class Problem(NamedTuple):
 
 
 def finest_dimension(table: Table) -> float:
-    """The label of data without a true dimension."""
-    k, n_rows = table.scale_sizes[0].tolist()
-    return float(ball_dimension(table.log_ratios[:, 0].mean(), k, n_rows).clip(1, table.n_columns))
+    """The label of data without a true dimension.
+
+    Such data have an edge, but not a ball's, so it takes half of the correction for one.
+    """
+    (k, n_rows), log_ratio = table.scale_sizes[0].tolist(), table.log_ratios[:, 0].mean()
+    both = ball_dimension(log_ratio, k, n_rows) * flat_dimension(log_ratio, k)
+    return float(np.sqrt(both).clip(1, table.n_columns))
 
 
 def sample_candidates(

@@ -249,6 +249,13 @@ def bands(rng: Rng, n: int) -> Labelled:
     return rotated(rng, X, one_of(rng, [0, count(rng, 5, min(60, _widest(n)))])), m + extra
 
 
+def tori(rng: Rng, n: int) -> Labelled:
+    """Angles as their cosines and sines."""
+    n, m = min(max(n, 500), 6000), count(rng, 3, 25)
+    X = np.exp(2j * np.pi * rng.random((n, m))).view(float)
+    return rotated(rng, X, one_of(rng, [0, count(rng, 2 * m, 150)])), m
+
+
 def outer_products(rng: Rng, n: int) -> Labelled:
     """Matrices of low rank."""
     n, rows, columns = min(max(n, 500), 6000), count(rng, 2, 9), count(rng, 3, 9)
@@ -351,6 +358,7 @@ FAMILIES: dict[Callable[[Rng, int], Labelled], int] = {
     turns: 150,
     rough_turns: 150,
     bands: 300,
+    tori: 100,
     outer_products: 100,
     mixtures: 600,
     continua: 600,

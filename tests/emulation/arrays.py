@@ -141,7 +141,8 @@ class ndarray:
 
 PROPERTIES = ["T", "dtype", "flags", "itemsize", "nbytes", "ndim", "shape", "size", "strides"]
 METHODS = (
-    "all any argmax argmin astype clip copy cumsum max mean min reshape std sum take transpose view"
+    "all any argmax argmin astype clip copy cumsum max mean min reshape std sum take trace "
+    "transpose view"
 )
 BINARY = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
 OTHER = "abs neg invert lt le gt ge eq ne getitem setitem"

@@ -11,7 +11,7 @@ from ssvgpu import datasets
 from ssvgpu.backends import NumpyBackend
 from ssvgpu.estimators.multiscale.decide import reading
 from ssvgpu.estimators.multiscale.measure import measure
-from ssvgpu.estimators.multiscale.measure.local import log_spectra
+from ssvgpu.estimators.multiscale.measure.local import log_spectra, spectra
 from ssvgpu.estimators.multiscale.measure.shared import shared_neighbors
 from ssvgpu.estimators.multiscale.ratios import ball_dimension, flat_dimension
 from ssvgpu.neighbors import Search, choose_engine
@@ -40,7 +40,10 @@ def test_local_spectra_give_the_volumes_of_all_simplices(backend):
     X = datasets.ellipsoid(30, 5).X
     search = Search(Points.check(X, backend, "euclidean"), choose_engine("builtin", backend))
     found = search.neighborhoods(backend.xp.arange(1), 8)
-    local, logs = X[backend.to_host(found.index)[0, 1:]], backend.to_host(log_spectra(found))[0]
+    local, logs = (
+        X[backend.to_host(found.index)[0, 1:]],
+        log_spectra(backend.to_host(spectra(found)))[0],
+    )
 
     values = np.exp(logs)
     values *= local.var(axis=0).sum() * 8 / values.sum()

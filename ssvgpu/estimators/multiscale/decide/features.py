@@ -243,7 +243,7 @@ MEASUREMENTS = {
     "simplex volumes": _volumes,
     "shared neighbours": _shared,
     "global spectrum": _global_pca,
-    "laws of the components": _components,
+    "distributions of the components": _components,
     "whitened components": _whitened,
     "equations": _equations,
 }

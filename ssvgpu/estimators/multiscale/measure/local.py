@@ -48,10 +48,15 @@ def _spectrum_sets(scales: Scales) -> list[Neighborhoods]:
     return [found[: min(count, len(wide))] for found, count in plan]
 
 
-def log_spectra(found: Neighborhoods) -> Array:
-    """The logs of each neighbourhood's principal variances, over the largest."""
-    values = found.map(Neighborhoods.spectra)[:, :N_COMPONENTS]
-    return found.backend.xp.log((values / values[:, :1].clip(np.finfo(float).tiny)).clip(_FLOOR))
+def spectra(found: Neighborhoods) -> Array:
+    """Each neighbourhood's leading principal variances."""
+    return found.map(Neighborhoods.spectra)[:, :N_COMPONENTS]
+
+
+def log_spectra(variances: Floats) -> Floats:
+    """The logs of the results of `spectra`, over the largest of each."""
+    largest = variances[..., :1].clip(np.finfo(float).tiny)
+    return np.asarray(np.log((variances / largest).clip(_FLOOR)))
 
 
 def measure(scales: Scales, rng: np.random.Generator) -> dict[str, Array]:
@@ -65,9 +70,9 @@ def measure(scales: Scales, rng: np.random.Generator) -> dict[str, Array]:
     for i, found in enumerate(_spectrum_sets(scales)):
         by_size[found.k][i] = found
     for kinds in by_size.values():  # all the spectra of one size in one launch
-        logs, start = log_spectra(Neighborhoods.join(list(kinds.values()))), 0
+        values, start = spectra(Neighborhoods.join(list(kinds.values()))), 0
         for i, found in kinds.items():
-            results[f"spectra {i}"], start = logs[start : start + len(found)], start + len(found)
+            results[f"spectra {i}"], start = values[start : start + len(found)], start + len(found)
 
     small = scales.fine[:SHAPE_QUERIES].nearest(_VOLUME_K)
     simplices = Simplices(_N_SIMPLICES, int(rng.integers(2**63)))
@@ -80,7 +85,7 @@ def summarise(scales: Scales, results: dict[str, Floats]) -> dict[str, Any]:
     ends = [pair for i in range(len(plan)) for pair in results[f"distances {i}"].swapaxes(0, 1)]
     ratios = [log_ratios(*pair.T) for pair in ends]
     quartiles = np.array([np.quantile(pair[:, 1], [0.25, 0.5, 0.75]) for pair in ends])
-    logs = [padded(results[f"spectra {i}"]) for i in range(len(sets))]
+    logs = [padded(log_spectra(results[f"spectra {i}"])) for i in range(len(sets))]
     return {
         "scale_sizes": np.array([(k, n_rows) for _, n_rows, sizes in plan for k in sizes]),
         "radii": np.array([scales.points.in_user_units(median) for median in quartiles[:, 1]]),

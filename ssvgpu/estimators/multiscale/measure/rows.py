@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ssvgpu.estimators.ball import Floats
-from ssvgpu.estimators.multiscale.measure.local import log_spectra
+from ssvgpu.estimators.multiscale.measure.local import log_spectra, spectra
 from ssvgpu.estimators.multiscale.measure.scales import thinned
 from ssvgpu.estimators.multiscale.ratios import INNER
 from ssvgpu.neighbors import Neighborhoods
@@ -30,6 +30,8 @@ def measure_rows(wide: Neighborhoods, k: int) -> RowTable:
     sizes = (max(fine.k // INNER, INNER), fine.k, wide.k)
     ends = wide.distances[:, xp.asarray(np.array([[size // INNER, size] for size in sizes]))]
     logs = np.log(backend.to_host(ends).clip(np.finfo(float).tiny))
-    spectra = xp.stack([log_spectra(found) for found in (fine, thinned(wide, k))], axis=1)
+    both = xp.stack([spectra(found) for found in (fine, thinned(wide, k))], axis=1)
     shape = len(wide.points), wide.points.n_columns
-    return RowTable(*shape, sizes, logs[..., 1] - logs[..., 0], fine.k, backend.to_host(spectra))
+    return RowTable(
+        *shape, sizes, logs[..., 1] - logs[..., 0], fine.k, log_spectra(backend.to_host(both))
+    )
