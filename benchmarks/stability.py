@@ -44,7 +44,7 @@ def profiles(file: str) -> Iterator[str]:
     for run, ax in zip(PROFILES, figure.subplots(1, len(PROFILES)), strict=True):
         layers, cells = networks.embeddings(run, every_layer=True), []
         for method in ("auto", "twonn"):
-            values = [float(result) for result in ssvgpu.profile(layers, method).values()]
+            values = [float(result) for result in ssvgpu.profile(layers, method=method).values()]
             cells.append(f"{abs(np.diff(np.log(values), 2)).mean():.3f}")
             ax.plot(range(1, len(values) + 1), values, "o-", label=method)
         ax.set(title=run.network.name, xlabel="layer", ylabel="dimension", ylim=(0, None))

@@ -175,7 +175,7 @@ def independent(rng: Rng, n: int) -> Labelled:
         lambda: rng.random((n, m)) < log_uniform(rng, min(3 / m, 0.5), 0.5),
     ]
     X = one_of(rng, laws, [5, 3, 1, 1, 1, 1.5 * (m > 7)])().astype(float)
-    if m <= 30 and rng.random() < 0.35:
+    if m <= 30 and rng.random() < 0.1:
         X *= rng.lognormal(0, one_of(rng, [0, 0.3]), m)
         X[:, 0] = one_of(rng, [X[:, 0], rng.random(n)]) * log_uniform(rng, 10, 1e4)
     return X, m
