@@ -16,6 +16,9 @@ from ssvgpu.points import DistanceMatrix, Points
 
 _LANDMARKS = 512
 _EUCLIDEAN = 1e-3  # the most by which distances may differ from those of their scaled points
+# A coordinate too few loses data, and one too many costs little. So one more dimension is taken
+# from this probability on.
+_ONE_MORE = 0.25
 
 
 def estimator_on(atlas: Atlas, seed: int) -> Callable[[Array], int]:
@@ -30,7 +33,8 @@ def estimator_on(atlas: Atlas, seed: int) -> Callable[[Array], int]:
             some = Lookup(replace(cast(DistanceMatrix, source.points), distinct=rows))
             return max(int(MLE().prepare(seed)(Survey(some, seed))), 1)
         search = Search(replace(source.points, distinct=rows), source.engine)
-        return int(MultiscaleSSV().prepare(seed)(Survey(search, seed)))
+        estimate = MultiscaleSSV().prepare(seed)(Survey(search, seed))
+        return int(estimate) + (estimate.probabilities.get(int(estimate) + 1, 0) > _ONE_MORE)
 
     return dimension
 
