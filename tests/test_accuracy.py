@@ -11,7 +11,7 @@ from ssvgpu import estimate
 # is just beyond what the fitted weights reach.
 LIMITS = {
     "new-maps": (40, 0.1, 0.85, 0.5),
-    "composed": (40, 0.11, 0.85, 0.5),
+    "composed": (200, 0.1, 0.88, 0.5),
     "ordinary": (34, 0.05, 0.95, 0.5),
     "standard": (24, 0.03, 0.85, 0.7),
 }

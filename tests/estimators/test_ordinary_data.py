@@ -44,8 +44,8 @@ STEPS = np.linspace(0, 2 * np.pi, 100, endpoint=False)
 EVEN_CURVES = {
     "helix": np.c_[STEPS, np.cos(3 * STEPS), np.sin(3 * STEPS)],
     "spiral": np.c_[STEPS * np.cos(2 * STEPS), STEPS * np.sin(2 * STEPS)],
-    "moons": make_moons(200, random_state=0)[0],
-    "circles": make_circles(500, random_state=0)[0],
+    "moons": make_moons(200, shuffle=False)[0],
+    "circles": make_circles(500, shuffle=False)[0],
 }
 
 
