@@ -40,16 +40,17 @@ def decide(table: Table, max_dimension: int) -> dict[str, Any]:
     p, chances = candidates_for(table), probabilities_of(table)
     found = reading.readings(p, chances)
     dimension, (low, high) = found[0].dimension, reading.interval(p, chances, found)
-    value = float(reading.values(p, chances[None])[0])
-    error: float | None = _standard_error(table, p[chances > _LISTED], value)
     verdict, noise = _verdict(table, found, low, high), noise_level(table, dimension)
     if verdict == "undersampled":
         dimension, high = min(low, len(table.variances)), max(table.n_columns, high)
     if dimension > max_dimension:
         dimension, verdict = min(low, max_dimension), "undersampled"
+    listed = np.flatnonzero(chances > _LISTED)
     if verdict == "undersampled":
         low, value, error = min(low, dimension), float(dimension), None
-    listed = np.flatnonzero(chances > _LISTED)
+    else:
+        value = float(reading.values(p, chances[None])[0])
+        error = _standard_error(table, p[listed], value)
     shares = chances[listed] / chances[listed].sum()
     return {
         "dimension": dimension,

@@ -74,6 +74,11 @@ def _at(values: Floats, orders: Ints) -> Floats:
     return np.asarray(values[..., np.where(is_inside, orders - 1, 0)] * is_inside)
 
 
+def tail_means(values: Floats) -> Floats:
+    """The mean of each value and all those after it."""
+    return np.asarray(values[::-1].cumsum()[::-1] / np.arange(len(values), 0, -1))
+
+
 def _width(table: Table) -> int:
     """The number of columns. Where the data lie in a subspace, many more would change nothing."""
     rank = len(table.variances)
@@ -171,8 +176,8 @@ def _global_pca(table: Table, p: Ints) -> Columns:
     yield _versus(np.exp(-shares @ np.log(shares)), p)
     yield np.arcsinh(5 * _at(np.log(tail_unevenness(table)), p))
     # Noise has variances of one size. Columns in other units, and bends, have not.
-    counts, own = np.arange(rank, 0, -1), logs[:rank]
-    means, log_means = (x[::-1].cumsum()[::-1] / counts for x in (np.exp(own), own))
+    own = logs[:rank]
+    means, log_means = tail_means(np.exp(own)), tail_means(own)
     yield from (np.arcsinh(_at(x, p + 1)) for x in (4 * (np.log(means) - log_means), own - own[-1]))
     yield from _overall(rank >= n_columns, rank >= n_columns - 1, _soft(math.log(rank / n_columns)))
     yield from _overall(rank / n_rows, math.log(n_rows / 1000) / 2, np.arcsinh(logs[1]))
@@ -182,7 +187,7 @@ def _global_pca(table: Table, p: Ints) -> Columns:
 def tail_unevenness(table: Table) -> Floats:
     """After each order, the next variance over the largest that white noise would give there."""
     variances, orders = table.variances, np.arange(1, len(table.variances))
-    means = variances[:0:-1].cumsum()[::-1] / (len(variances) - orders)
+    means = tail_means(variances[1:])
     sides = np.sort([_width(table) - orders, table.n_pca_rows - 1 - orders], axis=0).clip(1)
     edges = (1 + np.sqrt(sides[0] / sides[1])) ** 2  # of the Marchenko-Pastur law
     return np.append(variances[1:] / (edges * means), 1)
@@ -193,7 +198,7 @@ def _components(table: Table, p: Ints) -> Columns:
     excess = np.arcsinh(20 * (table.deviations - math.sqrt(2 / math.pi)))
     orders = np.arange(1, len(excess) + 1)
     yield from (_at(excess, p), _at(excess, p + 1), _at(excess.cumsum() / orders, p))
-    yield _at(excess[::-1].cumsum()[::-1] / orders[::-1], p + 1)
+    yield _at(tail_means(excess), p + 1)
     yield from _overall(excess[0], excess[:2].mean(), excess[-1], excess.mean())
     roundness = np.log(table.roundness.clip(1e-4, 100)) / 2
     yield from (_at(roundness, p + step) for step in (0, 1, 2))

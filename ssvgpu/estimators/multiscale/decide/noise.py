@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ssvgpu.estimators.multiscale.decide.features import tail_unevenness
+from ssvgpu.estimators.multiscale.decide.features import tail_means, tail_unevenness
 from ssvgpu.estimators.multiscale.ratios import ball_dimension
 from ssvgpu.estimators.multiscale.table import Table
 
@@ -52,7 +52,7 @@ def _is_white(table: Table) -> NDArray[np.bool_]:
     """
     variances, orders = table.variances, np.arange(1, len(table.variances))
     counts = len(variances) - orders
-    means, squares = ((variances[:0:-1] ** i).cumsum()[::-1] / counts for i in (1, 2))
+    means, squares = tail_means(variances[1:]), tail_means(variances[1:] ** 2)
     shape = counts / (max(table.n_columns, table.n_pca_rows - 1) - orders)
     is_narrow = squares / means**2 - 1 < shape * _SPREAD * (1 + 8 / counts)
     return np.asarray(np.append(is_narrow, False) & (tail_unevenness(table) < _WHITE))

@@ -34,8 +34,10 @@ def values(p: Ints, probabilities: Floats, start: float | None = None) -> Floats
     Unlike a mean it ignores a distant rival, and unlike a median it moves smoothly.
     """
     logs, grid = np.log(p), _grid(p)
-    top = grid[(probabilities @ _kernel(logs[:, None], grid)).argmax(axis=1)]
-    top = top if start is None else np.full(len(top), np.log(start))
+    if start is None:
+        top = grid[(probabilities @ _kernel(logs[:, None], grid)).argmax(axis=1)]
+    else:
+        top = np.full(len(probabilities), np.log(start))
     for _ in range(12):  # mean shift
         weights = probabilities * _kernel(top[:, None], logs) + 1e-300
         top = weights @ logs / weights.sum(axis=1)
